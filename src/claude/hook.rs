@@ -1,0 +1,82 @@
+//! The hook protocol: the event that Claude Code sends on stdin, and the replies it understands.
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// Longer context reaches the model only as a short preview.
+pub(crate) const MAX_CONTEXT_CHARS: usize = 10_000;
+
+/// The keys of a hook's input that ccgm reads. The client sends many more.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Event {
+    pub(crate) hook_event_name: Option<String>,
+    pub(crate) session_id: Option<String>,
+    pub(crate) cwd: Option<Utf8PathBuf>,
+    pub(crate) permission_mode: Option<String>,
+    /// SessionStart: `startup`, `resume`, `clear`, `compact` or `fork`.
+    pub(crate) source: Option<String>,
+    pub(crate) tool_name: Option<String>,
+    pub(crate) tool_input: Value,
+    pub(crate) tool_response: Value,
+    pub(crate) stop_hook_active: Value,
+}
+
+impl Event {
+    /// Fails unless `json` is one object.
+    pub(crate) fn parse(json: &[u8]) -> serde_json::Result<Self> {
+        let object: serde_json::Map<String, Value> = serde_json::from_slice(json)?;
+        serde_json::from_value(object.into())
+    }
+
+    /// A non-empty string of `tool_input`, such as `command` or `file_path`.
+    pub(crate) fn input(&self, key: &str) -> Option<&str> {
+        self.tool_input.get(key)?.as_str().filter(|text| !text.is_empty())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Decision {
+    Allow,
+    Ask,
+    Deny,
+}
+
+/// What a hook answers.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Reply {
+    /// Exit 0 and print nothing.
+    Pass,
+    /// Exit 0 with text for the model. The client drops it unless `event` names the hook's event.
+    Context { event: &'static str, text: String },
+    /// Exit 0 with a PreToolUse decision.
+    Decide { decision: Decision, reason: String, context: Option<String> },
+    /// Exit 2 with the reason on stderr.
+    Block(String),
+}
+
+impl Reply {
+    /// The JSON for stdout, where this reply has any.
+    pub(crate) fn to_json(&self) -> Option<Value> {
+        let output = match self {
+            Self::Pass | Self::Block(_) => return None,
+            Self::Context { event, text } => {
+                json!({ "hookEventName": event, "additionalContext": text })
+            }
+            Self::Decide { decision, reason, context } => {
+                let mut output = json!({
+                    "hookEventName": "PreToolUse",
+                    "permissionDecision": decision,
+                    "permissionDecisionReason": reason,
+                });
+                if let Some(text) = context {
+                    output["additionalContext"] = text.as_str().into();
+                }
+                output
+            }
+        };
+        Some(json!({ "hookSpecificOutput": output }))
+    }
+}

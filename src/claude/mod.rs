@@ -1,0 +1,6 @@
+//! Claude Code's own formats, as the client really reads them.
+
+pub(crate) mod front_matter;
+pub(crate) mod hook;
+pub(crate) mod permission;
+pub(crate) mod settings;

@@ -1,0 +1,83 @@
+//! The process's surroundings, read here so that the library is handed plain values.
+
+use std::io::Read;
+
+use anyhow::{Context, Result, bail};
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::{fs, pipeline};
+
+#[derive(Debug)]
+pub(super) struct Env {
+    pub(super) cwd: Utf8PathBuf,
+    root: Option<Utf8PathBuf>,
+}
+
+impl Env {
+    pub(super) fn new(root: Option<Utf8PathBuf>) -> Result<Self> {
+        let cwd = std::env::current_dir().context("cannot find the current folder")?.try_into()?;
+        Ok(Self { cwd, root })
+    }
+
+    /// A variable that is set and not empty.
+    pub(super) fn var(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok().filter(|value| !value.is_empty())
+    }
+
+    /// Whether a variable is `1`, `true` or `yes`.
+    pub(super) fn flag(&self, name: &str) -> bool {
+        self.var(name).is_some_and(|value| matches!(&*value.to_lowercase(), "1" | "true" | "yes"))
+    }
+
+    pub(super) fn home(&self) -> Result<Utf8PathBuf> {
+        self.var("HOME").map(Into::into).context("HOME is not set")
+    }
+
+    /// `CLAUDE_CONFIG_DIR`, else `~/.claude`.
+    pub(super) fn claude_dir(&self) -> Result<Utf8PathBuf> {
+        match self.var("CLAUDE_CONFIG_DIR") {
+            Some(dir) => Ok(self.cwd.join(dir)),
+            None => Ok(self.home()?.join(".claude")),
+        }
+    }
+
+    pub(super) fn stdin(&self) -> Result<Vec<u8>> {
+        let mut input = Vec::new();
+        std::io::stdin().read_to_end(&mut input).context("cannot read standard input")?;
+        Ok(input)
+    }
+
+    /// The folder that `--root` names, which must exist.
+    pub(super) fn given_root(&self) -> Result<Option<Utf8PathBuf>> {
+        let Some(given) = &self.root else { return Ok(None) };
+        let root = fs::resolve(&self.cwd.join(given));
+        if !root.is_dir() {
+            bail!("`--root {given}` is not a folder");
+        }
+        Ok(Some(root))
+    }
+
+    /// `--root`, else the nearest root at or above the current folder.
+    pub(super) fn find_root(&self) -> Result<Option<Utf8PathBuf>> {
+        self.root_from(&self.cwd)
+    }
+
+    /// `--root`, else the nearest root at or above the project that Claude Code is working in.
+    pub(super) fn hook_root(&self) -> Result<Option<Utf8PathBuf>> {
+        self.root_from(&self.cwd.join(self.var("CLAUDE_PROJECT_DIR").unwrap_or_default()))
+    }
+
+    /// Like [`Self::find_root`], for commands that need one.
+    pub(super) fn root(&self) -> Result<Utf8PathBuf> {
+        self.find_root()?.with_context(|| {
+            format!(
+                "no ccgm.toml, module or record at or above {}; pass `--root DIR`, or start one with `ccgm init`",
+                self.cwd
+            )
+        })
+    }
+
+    fn root_from(&self, start: &Utf8Path) -> Result<Option<Utf8PathBuf>> {
+        Ok(self.given_root()?.or_else(|| pipeline::find_root(&fs::resolve(start))))
+    }
+}

@@ -1,0 +1,43 @@
+//! `ccgm hook NAME`: an event on stdin, a reply in Claude Code's protocol.
+
+mod gate;
+mod learnings;
+mod workspace;
+
+use std::process::ExitCode;
+
+use anstream::{eprintln, println};
+
+use super::Env;
+use crate::claude::hook::Reply;
+
+/// Answer a Claude Code hook event read from standard input
+#[derive(Debug, clap::Subcommand)]
+#[command(after_help = "Example:\n  ccgm hook bash-dispatch < event.json")]
+pub(super) enum Hook {
+    #[command(flatten)]
+    Workspace(workspace::Hook),
+    #[command(flatten)]
+    Gate(gate::Hook),
+    #[command(flatten)]
+    Learnings(learnings::Hook),
+}
+
+impl Hook {
+    pub(super) fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
+        let input = env.stdin()?;
+        let reply = match self {
+            Self::Workspace(hook) => hook.run(env, &input),
+            Self::Gate(hook) => hook.run(env, &input),
+            Self::Learnings(hook) => hook.run(env, &input),
+        }?;
+        if let Reply::Block(reason) = &reply {
+            eprintln!("{}", reason.trim_end());
+            return Ok(ExitCode::from(2));
+        }
+        if let Some(json) = reply.to_json() {
+            println!("{json}");
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,137 @@
+//! The command line. Only this folder reads the environment and the clock, prints, or picks an
+//! exit code: 0 is fine, 1 is findings or a refusal, 2 is bad usage or an environment fault.
+
+mod brief;
+mod build;
+mod check;
+mod completions;
+mod dream;
+mod env;
+mod explain;
+mod gate;
+mod hook;
+mod import;
+mod index;
+mod init;
+mod install;
+mod learnings;
+mod new;
+mod next_id;
+mod restore;
+mod schema;
+mod serve;
+mod slug;
+mod status;
+mod uninstall;
+mod worktree;
+
+use std::process::ExitCode;
+
+use anstream::eprintln;
+use camino::Utf8PathBuf;
+use clap::{CommandFactory, Parser};
+
+use crate::diagnostic::{Diagnostic, format};
+use crate::refusal::Refusal;
+use env::Env;
+
+/// Check, document and install a Claude Code set-up kept in git
+#[derive(Debug, Parser)]
+#[command(name = "ccgm", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  ccgm init my-setup && cd my-setup && ccgm serve")]
+struct Cli {
+    /// The collection or workspace [default: the nearest one at or above this folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    root: Option<Utf8PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Build(build::Args),
+    Check(check::Args),
+    Serve(serve::Args),
+    Index(index::Args),
+    Explain(explain::Args),
+    Schema(schema::Args),
+    Import(import::Args),
+    Init(init::Args),
+    New(new::Args),
+    Install(install::Args),
+    Status(status::Args),
+    Uninstall(uninstall::Args),
+    Restore(restore::Args),
+    Brief(brief::Args),
+    NextId(next_id::Args),
+    Slug(slug::Args),
+    Gate(gate::Args),
+    Worktree(worktree::Args),
+    Learnings(learnings::Args),
+    Dream(dream::Args),
+    Completions(completions::Args),
+    #[command(subcommand)]
+    Hook(hook::Hook),
+}
+
+impl Cli {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        let env = &Env::new(self.root)?;
+        match self.command {
+            Command::Build(args) => args.run(env),
+            Command::Check(args) => args.run(env),
+            Command::Serve(args) => args.run(env),
+            Command::Index(args) => args.run(env),
+            Command::Explain(args) => args.run(env),
+            Command::Schema(args) => args.run(env),
+            Command::Import(args) => args.run(env),
+            Command::Init(args) => args.run(env),
+            Command::New(args) => args.run(env),
+            Command::Install(args) => args.run(env),
+            Command::Status(args) => args.run(env),
+            Command::Uninstall(args) => args.run(env),
+            Command::Restore(args) => args.run(env),
+            Command::Brief(args) => args.run(env),
+            Command::NextId(args) => args.run(env),
+            Command::Slug(args) => args.run(env),
+            Command::Gate(args) => args.run(env),
+            Command::Worktree(args) => args.run(env),
+            Command::Learnings(args) => args.run(env),
+            Command::Dream(args) => args.run(env),
+            Command::Completions(args) => args.run(),
+            Command::Hook(hook) => hook.run(env),
+        }
+    }
+}
+
+pub(crate) fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => {
+            // A closed pipe is no error, and there is nowhere left to report any other.
+            let _ = usage.print();
+            return if usage.use_stderr() { fault() } else { ExitCode::SUCCESS };
+        }
+    };
+    cli.run().unwrap_or_else(|error| {
+        if let Some(finding) = error.downcast_ref::<Diagnostic>() {
+            eprintln!("{}", format::human(std::slice::from_ref(finding)).trim_end());
+            return ExitCode::FAILURE;
+        }
+        let style = anstyle::AnsiColor::BrightRed.on_default().bold();
+        eprintln!("{style}error{style:#}: {error:#}");
+        if error.is::<Refusal>() { ExitCode::FAILURE } else { fault() }
+    })
+}
+
+/// Exit code 2, except where Claude Code is the caller and would take it for a block.
+fn fault() -> ExitCode {
+    let matches = Cli::command().ignore_errors(true).try_get_matches();
+    let is_hook = matches.is_ok_and(|matches| matches.subcommand_name() == Some("hook"));
+    ExitCode::from(if is_hook { 1 } else { 2 })
+}
+
+/// Exit code 1 when `failed`, else 0.
+fn exit_code(failed: bool) -> ExitCode {
+    ExitCode::from(u8::from(failed))
+}

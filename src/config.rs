@@ -1,0 +1,142 @@
+//! `ccgm.toml`: every setting of a root, all of them optional.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8Path;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::diagnostic::{Diagnostic, Source, rules};
+
+rules! {
+    /// `ccgm.toml` does not parse, or holds an unknown key or a wrong value.
+    ///
+    /// `ccgm schema config` prints every key with its type and meaning.
+    pub(crate) INVALID: Error = "config-invalid";
+}
+
+pub(crate) const FILE: &str = "ccgm.toml";
+
+/// Settings for one collection or workspace.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    /// Module categories beyond core, workflow, commands, patterns and tech-specific.
+    pub(crate) categories: Vec<String>,
+    pub(crate) site: Site,
+    pub(crate) check: Check,
+    pub(crate) budget: Budget,
+    pub(crate) workspace: Workspace,
+    /// The file's text, for findings about its values.
+    #[serde(skip)]
+    pub(crate) source: Option<Source>,
+}
+
+/// The generated site.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Site {
+    /// The name in the header and in every page title.
+    pub(crate) title: Option<String>,
+    /// One sentence for the landing page, search engines and llms.txt.
+    pub(crate) description: Option<String>,
+    /// Where the site is published, such as `https://example.org/setup/`.
+    pub(crate) base_url: Option<String>,
+    /// The repository that source links point to. The default is the remote `origin`.
+    pub(crate) repo_url: Option<String>,
+    /// Publish interviews that have `consent: yes`.
+    pub(crate) publish_interviews: bool,
+}
+
+/// How much each rule matters.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Check {
+    /// A level for each rule id.
+    pub(crate) rules: BTreeMap<String, Level>,
+    /// Levels for the files that a glob matches: glob, then rule id. A later glob wins.
+    #[schemars(with = "BTreeMap<String, BTreeMap<String, Level>>")]
+    pub(crate) paths: indexmap::IndexMap<String, BTreeMap<String, Level>>,
+}
+
+/// The severity of a rule, or `off`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Level {
+    Error,
+    Warning,
+    Note,
+    Off,
+}
+
+/// Limits on the estimated tokens that are loaded into every session.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Budget {
+    /// The most that one module may load.
+    pub(crate) module: Option<usize>,
+    /// The most that one preset may load, with its dependencies.
+    pub(crate) preset: Option<usize>,
+    /// Limits for single presets by name, in place of `preset`.
+    pub(crate) presets: BTreeMap<String, usize>,
+}
+
+/// The limits of an idea workspace.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Workspace {
+    /// How many ideas may be validating at once.
+    pub(crate) max_validating: usize,
+    /// The budget above which an experiment gets a warning.
+    pub(crate) max_budget_eur: u64,
+    /// The days from `created` to `deadline` above which an experiment gets a warning.
+    pub(crate) max_experiment_days: u32,
+    /// More file-name globs that count as product code, such as `*.py`.
+    pub(crate) product_files: Vec<String>,
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
+        Self {
+            max_validating: 3,
+            max_budget_eur: 100,
+            max_experiment_days: 14,
+            product_files: Vec::new(),
+        }
+    }
+}
+
+impl Config {
+    /// The root's settings, or the defaults when it has no `ccgm.toml`.
+    pub(crate) fn load(root: &Utf8Path) -> Result<Self, Diagnostic> {
+        if root.join(FILE).symlink_metadata().is_err() {
+            return Ok(Self::default());
+        }
+        let source = Source::read(root, FILE.into())?;
+        match toml::from_str(&source.text) {
+            Ok(config) => Ok(Self { source: Some(source), ..config }),
+            Err(error) => {
+                let help = "mend this line; `ccgm schema config` lists the keys and their types";
+                Err(INVALID.at(
+                    &source,
+                    error.span().unwrap_or_default(),
+                    error.message().trim(),
+                    help,
+                ))
+            }
+        }
+    }
+
+    /// A finding about a value that parsed, at the place where `written` first stands.
+    pub(crate) fn invalid(
+        &self,
+        written: &str,
+        message: String,
+        help: impl Into<String>,
+    ) -> Diagnostic {
+        match self.source.as_ref().and_then(|source| Some((source, source.text.find(written)?))) {
+            Some((source, at)) => INVALID.at(source, at..at + written.len(), message, help),
+            None => INVALID.on(FILE.into(), message, help),
+        }
+    }
+}

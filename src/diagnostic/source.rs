@@ -1,0 +1,103 @@
+//! The text of one file, and positions in it.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{Diagnostic, Snippet, rules};
+use crate::fs;
+
+rules! {
+    /// A file cannot be read.
+    ///
+    /// It is missing, not a regular file, a loop of links, closed to this user, or larger than
+    /// 32 MiB.
+    UNREADABLE: Error = "file-unreadable";
+
+    /// A text file is not UTF-8.
+    ///
+    /// Manifests, records and Markdown are read as UTF-8, with or without a byte-order mark and
+    /// with any line ending. UTF-16 and legacy code pages are not guessed at.
+    ENCODING: Error = "file-encoding";
+}
+
+/// A range of bytes in a [`Source`]'s text.
+pub(crate) type Span = std::ops::Range<usize>;
+
+/// A file's text without its byte-order mark and with `\n` line endings.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Source {
+    /// Relative to the root.
+    pub(crate) path: Utf8PathBuf,
+    pub(crate) text: String,
+}
+
+impl Source {
+    pub(crate) fn new(path: impl Into<Utf8PathBuf>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: fs::clean(text.into()) }
+    }
+
+    pub(crate) fn read(root: &Utf8Path, path: &Utf8Path) -> Result<Self, Diagnostic> {
+        let bytes = fs::read(&root.join(path)).map_err(|error| Self::unreadable(path, &error))?;
+        Self::decode(path, bytes)
+    }
+
+    pub(crate) fn decode(path: &Utf8Path, bytes: Vec<u8>) -> Result<Self, Diagnostic> {
+        String::from_utf8(bytes).map(|text| Self::new(path, text)).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let valid = Self::new(path, String::from_utf8_lossy(valid));
+            let end = valid.text.len();
+            ENCODING.at(&valid, end..end, "the file is not UTF-8", "save it as UTF-8")
+        })
+    }
+
+    pub(crate) fn unreadable(path: &Utf8Path, error: &fs::Error) -> Diagnostic {
+        let message = format!("cannot read `{path}`: {}", error.cause);
+        UNREADABLE.on(path, message, "put a readable, regular file there, or remove it")
+    }
+
+    /// The line and column of a byte, both from 1.
+    pub(crate) fn position(&self, offset: usize) -> (u32, u32) {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let line = memchr::memchr_iter(b'\n', before.as_bytes()).count();
+        let column = before.chars().rev().take_while(|&c| c != '\n').count();
+        (line as u32 + 1, column as u32 + 1)
+    }
+
+    /// Where `part`, a slice of this text, stands in it.
+    pub(crate) fn span_of(&self, part: &str) -> Span {
+        let start = part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        debug_assert!(start <= self.text.len(), "not a slice of {}", self.path);
+        start..start.saturating_add(part.len())
+    }
+
+    /// The first line that `span` touches, cut down to its surroundings when it is very long.
+    pub(super) fn snippet(&self, span: Span) -> Snippet {
+        const CONTEXT: usize = 400;
+        let text = &self.text;
+        let start = text.floor_char_boundary(span.start);
+        let from = text.floor_char_boundary(start.saturating_sub(CONTEXT));
+        let from = text[from..start].rfind('\n').map_or(from, |at| from + at + 1);
+        let to = text.floor_char_boundary(start + CONTEXT);
+        let to = text[start..to].find('\n').map_or(to, |at| start + at);
+        let end = text.floor_char_boundary(span.end.clamp(start, to));
+        Snippet { text: text[from..to].to_owned(), span: start - from..end - from }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn positions_count_characters_in_clean_text() {
+        let source = Source::new("a.md", "\u{feff}one\r\nçà va\r\n");
+        let at = source.text.find("va").unwrap();
+        assert_eq!(source.position(at), (2, 4));
+        assert_eq!(source.snippet(at..99), Snippet { text: "çà va".into(), span: 5..7 });
+    }
+
+    #[test]
+    fn bad_bytes_are_reported_at_their_line() {
+        let error = Source::decode("a.md".into(), b"one\ncaf\xe9".to_vec()).unwrap_err();
+        assert_eq!((error.rule.id, error.line, error.column), ("file-encoding", 2, 4));
+    }
+}

@@ -1,0 +1,313 @@
+//! File access whose errors name the path, whose reads cannot hang and whose writes are atomic.
+
+use std::fs::{File, Metadata, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+
+/// The largest file that is read into memory.
+pub(crate) const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// A failed file operation.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot {action} {path}: {cause}")]
+pub(crate) struct Error {
+    action: &'static str,
+    path: Utf8PathBuf,
+    pub(crate) cause: io::Error,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// Attaches the action and the path to an I/O error.
+pub(crate) trait At<T> {
+    fn at(self, action: &'static str, path: &Utf8Path) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, action: &'static str, path: &Utf8Path) -> Result<T> {
+        self.map_err(|cause| Error { action, path: path.to_owned(), cause })
+    }
+}
+
+/// Turns "not found" into `None`, for files that need not exist.
+pub(crate) trait Optional<T> {
+    fn optional(self) -> Result<Option<T>>;
+}
+
+impl<T> Optional<T> for Result<T> {
+    fn optional(self) -> Result<Option<T>> {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        match self {
+            Err(error) if matches!(error.cause.kind(), NotFound | NotADirectory) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}
+
+/// Opens a regular file for reading. A FIFO or a device is an error, not a wait.
+pub(crate) fn open(path: &Utf8Path) -> Result<(File, Metadata)> {
+    let nonblocking = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
+    let file = File::options().read(true).custom_flags(nonblocking).open(path).at("read", path)?;
+    let metadata = file.metadata().at("read", path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file")).at("read", path);
+    }
+    Ok((file, metadata))
+}
+
+/// The bytes of a regular file of at most [`MAX_FILE_BYTES`], and its metadata.
+pub(crate) fn read_with_metadata(path: &Utf8Path) -> Result<(Vec<u8>, Metadata)> {
+    let (file, metadata) = open(path)?;
+    if metadata.len() > MAX_FILE_BYTES {
+        let limit = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(io::Error::other(limit)).at("read", path);
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(metadata.len()).read_to_end(&mut bytes).at("read", path)?;
+    Ok((bytes, metadata))
+}
+
+pub(crate) fn read(path: &Utf8Path) -> Result<Vec<u8>> {
+    read_with_metadata(path).map(|(bytes, _)| bytes)
+}
+
+/// A UTF-8 file as [`clean`] text.
+pub(crate) fn read_text(path: &Utf8Path) -> Result<String> {
+    String::from_utf8(read(path)?)
+        .map(clean)
+        .map_err(|_| {
+            io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8; save it as UTF-8")
+        })
+        .at("read", path)
+}
+
+/// Text without a byte-order mark and with `\n` for every line ending.
+pub(crate) fn clean(mut text: String) -> String {
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+pub(crate) fn is_executable(metadata: &Metadata) -> bool {
+    metadata.permissions().mode() & 0o111 != 0
+}
+
+/// The names in a folder, sorted. A missing folder has none.
+pub(crate) fn list(dir: &Utf8Path) -> Result<Vec<String>> {
+    let entries = dir.read_dir_utf8().at("list", dir).optional()?;
+    let mut names = (entries.into_iter().flatten())
+        .map(|entry| Ok(entry.at("list", dir)?.file_name().to_owned()))
+        .collect::<Result<Vec<_>>>()?;
+    names.sort_unstable();
+    Ok(names)
+}
+
+/// Everything below a folder that is not itself a folder, sorted, as paths relative to it.
+/// Links are listed, not followed, and `.git` is skipped. A missing folder has nothing.
+pub(crate) fn walk(dir: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
+    let mut files = Vec::new();
+    let mut pending = vec![Utf8PathBuf::new()];
+    while let Some(below) = pending.pop() {
+        let folder = dir.join(&below);
+        for entry in folder.read_dir_utf8().at("list", &folder).optional()?.into_iter().flatten() {
+            let entry = entry.at("list", &folder)?;
+            let is_dir = entry.file_type().at("inspect", entry.path())?.is_dir();
+            match entry.file_name() {
+                ".git" => {}
+                name if is_dir => pending.push(below.join(name)),
+                name => files.push(below.join(name)),
+            }
+        }
+    }
+    files.sort_unstable();
+    Ok(files)
+}
+
+pub(crate) fn create_dir_all(dir: &Utf8Path) -> Result<()> {
+    std::fs::create_dir_all(dir).at("create", dir)
+}
+
+/// Replaces `path` in one step, creating its folder. A link there is replaced, not followed.
+pub(crate) fn write_atomic(path: &Utf8Path, bytes: &[u8], mode: u32) -> Result<()> {
+    let dir = path.parent().unwrap_or(path);
+    create_dir_all(dir)?;
+    let write = || -> io::Result<()> {
+        let mut file = tempfile::Builder::new().prefix(".ccgm-").suffix(".tmp").tempfile_in(dir)?;
+        file.write_all(bytes)?;
+        file.as_file().set_permissions(Permissions::from_mode(mode))?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().at("write", path)
+}
+
+/// Creates a file that must not exist yet, and its folder.
+pub(crate) fn write_new(path: &Utf8Path, bytes: &[u8], mode: u32) -> Result<()> {
+    create_dir_all(path.parent().unwrap_or(path))?;
+    (File::options().write(true).create_new(true).mode(mode).open(path))
+        .and_then(|mut file| file.write_all(bytes))
+        .at("create", path)
+}
+
+/// Waits for an exclusive lock on an existing file or folder, held until the result is dropped.
+pub(crate) fn lock(path: &Utf8Path) -> Result<File> {
+    let file = File::open(path).at("lock", path)?;
+    file.lock().at("lock", path)?;
+    Ok(file)
+}
+
+/// Collapses `.` and `..` by their text alone. A relative path keeps the `..` that leave it.
+pub(crate) fn normalize(path: &Utf8Path) -> Utf8PathBuf {
+    let mut parts = Vec::new();
+    for part in path.components() {
+        match (part, parts.last()) {
+            (Utf8Component::CurDir, _)
+            | (Utf8Component::ParentDir, Some(Utf8Component::RootDir)) => {}
+            (Utf8Component::ParentDir, Some(Utf8Component::Normal(_))) => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.into_iter().collect()
+}
+
+/// Where a write to an absolute path would land: links are followed, dangling ones too, and the
+/// part that does not exist yet is kept.
+pub(crate) fn resolve(path: &Utf8Path) -> Utf8PathBuf {
+    /// Linux gives up on a chain of links after as many.
+    const MAX_LINKS: u8 = 40;
+    fn follow(path: &Utf8Path, links: &mut u8) -> Utf8PathBuf {
+        if let Ok(real) = path.canonicalize_utf8() {
+            return real;
+        }
+        let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
+            return path.to_owned();
+        };
+        let parent = follow(parent, links);
+        let path = normalize(&parent.join(last));
+        match path.read_link_utf8() {
+            Ok(target) if *links < MAX_LINKS => {
+                *links += 1;
+                follow(&parent.join(target), links)
+            }
+            _ => path,
+        }
+    }
+    follow(path, &mut 0)
+}
+
+/// Expands a leading `~`.
+pub(crate) fn expand_home(path: &str, home: &Utf8Path) -> Utf8PathBuf {
+    match Utf8Path::new(path).strip_prefix("~") {
+        Ok(rest) => home.join(rest),
+        Err(_) => path.into(),
+    }
+}
+
+/// A relative path that cannot leave the folder it is joined to.
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(try_from = "String")]
+pub(crate) struct Confined(Utf8PathBuf);
+
+/// Why a path is not [`Confined`].
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Unconfined {
+    #[error("names no file")]
+    Empty,
+    #[error("is absolute")]
+    Absolute,
+    #[error("climbs out with `..`")]
+    Climbs,
+    #[error("holds a backslash or a control character")]
+    Unportable,
+}
+
+impl std::str::FromStr for Confined {
+    type Err = Unconfined;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Unconfined> {
+        let path = Utf8Path::new(text);
+        if text.contains(|c: char| c == '\\' || c.is_control()) {
+            Err(Unconfined::Unportable)
+        } else if path.has_root() || path.starts_with("~") {
+            Err(Unconfined::Absolute)
+        } else if path.components().any(|part| part == Utf8Component::ParentDir) {
+            Err(Unconfined::Climbs)
+        } else if text.ends_with('/') || normalize(path).as_str().trim().is_empty() {
+            Err(Unconfined::Empty)
+        } else {
+            Ok(Self(normalize(path)))
+        }
+    }
+}
+
+impl TryFrom<String> for Confined {
+    type Error = Unconfined;
+
+    fn try_from(text: String) -> std::result::Result<Self, Unconfined> {
+        text.parse()
+    }
+}
+
+impl std::ops::Deref for Confined {
+    type Target = Utf8Path;
+
+    fn deref(&self) -> &Utf8Path {
+        &self.0
+    }
+}
+
+impl AsRef<Utf8Path> for Confined {
+    fn as_ref(&self) -> &Utf8Path {
+        &self.0
+    }
+}
+
+impl std::fmt::Display for Confined {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_confined_path_stays_inside() {
+        for (text, expected) in [
+            ("./rules//a.md", Ok("rules/a.md")),
+            ("", Err(Unconfined::Empty)),
+            (".", Err(Unconfined::Empty)),
+            ("rules/", Err(Unconfined::Empty)),
+            ("/etc/passwd", Err(Unconfined::Absolute)),
+            ("~/.bashrc", Err(Unconfined::Absolute)),
+            ("a/../../b", Err(Unconfined::Climbs)),
+            ("..\\b", Err(Unconfined::Unportable)),
+        ] {
+            let parsed = text.parse::<Confined>().map(|path| path.to_string());
+            assert_eq!(parsed, expected.map(String::from), "{text}");
+        }
+    }
+
+    #[test]
+    fn normalize_collapses_dots() {
+        for (path, expected) in [("a/./b/../c", "a/c"), ("/../a", "/a"), ("a/../../b", "../b")] {
+            assert_eq!(normalize(path.into()), expected);
+        }
+    }
+
+    #[test]
+    fn resolve_follows_a_dangling_link_and_survives_a_loop() {
+        let temp = tempfile::tempdir().unwrap();
+        let dir = resolve(temp.path().try_into().unwrap());
+        std::os::unix::fs::symlink("real/new", dir.join("link")).unwrap();
+        std::os::unix::fs::symlink("loop", dir.join("loop")).unwrap();
+        assert_eq!(resolve(&dir.join("link/file")), dir.join("real/new/file"));
+        assert_eq!(resolve(&dir.join("loop")), dir.join("loop"));
+    }
+}

@@ -1,0 +1,192 @@
+//! Strict JSON that remembers where each value stands, so a finding can point at it.
+
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use serde_json::Value;
+
+use crate::diagnostic::{Diagnostic, Source, Span, rules};
+
+rules! {
+    /// A JSON file does not parse.
+    ///
+    /// Comments, trailing commas and single quotes are not JSON. Claude Code drops a whole settings
+    /// file for any of them.
+    SYNTAX: Error = "json-syntax";
+
+    /// A key stands twice in one JSON object.
+    ///
+    /// Readers keep the last value and lose the first without a word.
+    DUPLICATE_KEY: Error = "json-duplicate-key";
+}
+
+const STRICT: ParseOptions = ParseOptions {
+    allow_comments: false,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Node {
+    pub(crate) span: Span,
+    pub(crate) kind: Kind,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Kind {
+    /// Null, a boolean, a number or a string.
+    Scalar(Value),
+    Array(Vec<Node>),
+    Object(Vec<Member>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Member {
+    pub(crate) key: String,
+    /// Includes the quotes.
+    pub(crate) key_span: Span,
+    pub(crate) value: Node,
+}
+
+/// Parses a file. Syntax faults give `None`; they and repeated keys are added to `findings`.
+pub(crate) fn parse(source: &Source, findings: &mut Vec<Diagnostic>) -> Option<Node> {
+    let help = "write strict JSON: double quotes, no comments, no trailing commas";
+    let fault = match jsonc_parser::parse_to_ast(&source.text, &CollectOptions::default(), &STRICT)
+    {
+        Err(error) => SYNTAX.at(
+            source,
+            error.range().start..error.range().end,
+            error.kind().to_string(),
+            help,
+        ),
+        // jsonc-parser lets a few things through that JSON forbids, such as a raw line break in a string.
+        Ok(parsed) => {
+            match (serde_json::from_str::<serde::de::IgnoredAny>(&source.text), parsed.value) {
+                (Ok(_), Some(value)) => return Some(convert(value, source, findings)),
+                (Err(error), Some(_)) => {
+                    let before: usize = source
+                        .text
+                        .split_inclusive('\n')
+                        .take(error.line() - 1)
+                        .map(str::len)
+                        .sum();
+                    let at = (before + error.column()).saturating_sub(1);
+                    SYNTAX.at(source, at..at, error.to_string(), help)
+                }
+                (_, None) => SYNTAX.on(
+                    &source.path,
+                    "the file is empty",
+                    "write a JSON value, or remove the file",
+                ),
+            }
+        }
+    };
+    findings.push(fault);
+    None
+}
+
+fn convert(value: ast::Value<'_>, source: &Source, findings: &mut Vec<Diagnostic>) -> Node {
+    let span = value.start()..value.end();
+    let kind = match value {
+        ast::Value::NullKeyword(_) => Kind::Scalar(Value::Null),
+        ast::Value::BooleanLit(flag) => Kind::Scalar(flag.value.into()),
+        ast::Value::NumberLit(number) => Kind::Scalar(number.value.parse().unwrap_or_default()),
+        ast::Value::StringLit(text) => Kind::Scalar(text.value.into()),
+        ast::Value::Array(array) => Kind::Array(
+            array.elements.into_iter().map(|item| convert(item, source, findings)).collect(),
+        ),
+        ast::Value::Object(object) => {
+            let mut members = indexmap::IndexMap::new();
+            for property in object.properties {
+                let key_span = property.name.start()..property.name.end();
+                let key = property.name.into_string();
+                let value = convert(property.value, source, findings);
+                let member = Member { key: key.clone(), key_span: key_span.clone(), value };
+                if let Some(Member { key, key_span: first, .. }) = members.insert(key, member) {
+                    let help = format!(
+                        "keep one; the other is on line {}",
+                        source.position(first.start).0
+                    );
+                    findings.push(DUPLICATE_KEY.at(
+                        source,
+                        key_span,
+                        format!("`{key}` is given twice"),
+                        help,
+                    ));
+                }
+            }
+            Kind::Object(members.into_values().collect())
+        }
+    };
+    Node { span, kind }
+}
+
+impl Node {
+    pub(crate) fn as_scalar(&self) -> Option<&Value> {
+        if let Kind::Scalar(value) = &self.kind { Some(value) } else { None }
+    }
+
+    pub(crate) fn as_str(&self) -> Option<&str> {
+        self.as_scalar()?.as_str()
+    }
+
+    pub(crate) fn as_array(&self) -> Option<&[Self]> {
+        if let Kind::Array(items) = &self.kind { Some(items) } else { None }
+    }
+
+    pub(crate) fn as_object(&self) -> Option<&[Member]> {
+        if let Kind::Object(members) = &self.kind { Some(members) } else { None }
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
+        self.as_object()?.iter().find(|member| member.key == key).map(|member| &member.value)
+    }
+
+    /// What kind of value this is, for a message: "an array".
+    pub(crate) fn describe(&self) -> &'static str {
+        match &self.kind {
+            Kind::Array(_) => "an array",
+            Kind::Object(_) => "an object",
+            Kind::Scalar(Value::String(_)) => "a string",
+            Kind::Scalar(Value::Number(_)) => "a number",
+            Kind::Scalar(Value::Bool(_)) => "a boolean",
+            Kind::Scalar(_) => "null",
+        }
+    }
+
+    pub(crate) fn to_value(&self) -> Value {
+        match &self.kind {
+            Kind::Scalar(value) => value.clone(),
+            Kind::Array(items) => items.iter().map(Self::to_value).collect(),
+            Kind::Object(members) => {
+                members.iter().map(|member| (&member.key, member.value.to_value())).collect()
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn faults_are_reported_at_their_line() {
+        for (text, rule, line) in [
+            ("{\n\"a\": 1,\n}", "json-syntax", 2),
+            ("{\n// note\n}", "json-syntax", 2),
+            ("{\n\"a\": \"x\ty\"}", "json-syntax", 2),
+            ("", "json-syntax", 1),
+            ("{\"a\": 1,\n\"a\": 2}", "json-duplicate-key", 2),
+        ] {
+            let mut findings = Vec::new();
+            parse(&Source::new("a.json", text), &mut findings);
+            assert_eq!((findings[0].rule.id, findings[0].line), (rule, line), "{text}");
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! ccgm checks, documents and installs a Claude Code set-up that is kept in git.
+//!
+//! The product is the `ccgm` command. This library exposes its entry point and nothing else, so
+//! the code behind it is free to change. CONTRIBUTING.md has the map.
+
+mod catalog;
+mod claude;
+mod cli;
+mod config;
+mod diagnostic;
+mod diagram;
+mod dream;
+mod fs;
+mod gate;
+mod git;
+mod import;
+mod install;
+mod json;
+mod learnings;
+mod lint;
+mod markdown;
+mod pipeline;
+mod records;
+mod refusal;
+mod render;
+mod scaffold;
+mod secrets;
+mod serve;
+mod text;
+mod workspace;
+mod worktree;
+
+/// Runs the command line with this process's arguments.
+pub fn main() -> std::process::ExitCode {
+    cli::main()
+}

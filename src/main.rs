@@ -1,0 +1,5 @@
+//! The `ccgm` binary.
+
+fn main() -> std::process::ExitCode {
+    ccgm::main()
+}

@@ -1,0 +1,146 @@
+//! Plain-text and Markdown output: MiniJinja templates, and the helpers that keep a user's text
+//! text.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+use sha2::{Digest, Sha256};
+
+/// A template below `templates/`, embedded in the binary.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Template {
+    pub(crate) name: &'static str,
+    pub(crate) source: &'static str,
+}
+
+/// Embeds `templates/NAME` as a [`Template`].
+macro_rules! template {
+    ($name:literal) => {
+        $crate::text::Template {
+            name: $name,
+            source: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/templates/", $name)),
+        }
+    };
+}
+pub(crate) use template;
+
+impl Template {
+    pub(crate) fn render(
+        self,
+        context: &impl serde::Serialize,
+    ) -> Result<String, minijinja::Error> {
+        environment()?.render_named_str(self.name, self.source, Serde(context))
+    }
+}
+
+/// Block tags take their line with them, undefined names are errors, and `md` is [`markdown`].
+pub(crate) fn environment<'a>() -> Result<Environment<'a>, minijinja::Error> {
+    let mut syntax = SyntaxConfig::builder();
+    syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true);
+    let mut environment = Environment::new();
+    environment.set_syntax(syntax.build()?);
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.add_filter("md", markdown);
+    environment.add_filter("url", url_path);
+    Ok(environment)
+}
+
+/// One line of Markdown that shows `text` as it is where it would otherwise be HTML, a link or a
+/// table's cell border. Ordinary prose, such as `[Bug] a < b`, is left readable.
+pub(crate) fn markdown(text: &str) -> String {
+    let has_link = text.contains("](") || text.contains("][") || text.contains("]:");
+    let mut escaped = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        let next = chars.peek().copied();
+        let is_syntax = match c {
+            '|' => true,
+            '[' | ']' => has_link,
+            '<' => next.is_some_and(|next| next.is_ascii_alphabetic() || "/!?".contains(next)),
+            '\\' => next.is_none_or(|next| next.is_ascii_punctuation()),
+            _ => false,
+        };
+        if is_syntax {
+            escaped.push('\\');
+        }
+        escaped.push(if c.is_control() { ' ' } else { c });
+    }
+    escaped
+}
+
+/// A file path as the path of a URL, also safe between the parentheses of a Markdown link.
+pub(crate) fn url_path(path: &str) -> String {
+    const RESERVED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
+    percent_encoding::utf8_percent_encode(path, RESERVED).to_string()
+}
+
+/// `text` on one line of at most `limit` characters, ending in `…` where it was cut.
+pub(crate) fn one_line(text: &str, limit: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let line = itertools::join(words.filter(|word| !word.is_empty()), " ");
+    if line.chars().count() <= limit {
+        return line;
+    }
+    let kept: String = line.chars().take(limit.saturating_sub(1)).collect();
+    format!("{}…", kept.trim_end())
+}
+
+/// `1 module`, `2 modules`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let tolerance = (word.chars().count() / 3).clamp(1, 3);
+    (candidates.into_iter())
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= tolerance)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// The SHA-256 of `bytes` in hexadecimal.
+pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markdown_escapes_syntax_and_leaves_prose() {
+        for (text, expected) in [
+            ("[Bug] a < b & c [EU]", "[Bug] a < b & c [EU]"),
+            ("a|b", r"a\|b"),
+            (r"a\|b", r"a\\\|b"),
+            ("<img src=x>", r"\<img src=x>"),
+            ("[a](http://x)", r"\[a\](http://x)"),
+        ] {
+            assert_eq!(markdown(text), expected);
+        }
+    }
+
+    #[test]
+    fn nearest_suggests_only_close_names() {
+        assert_eq!(nearest("dependancies", ["dependencies", "tags"]), Some("dependencies"));
+        assert_eq!(nearest("author", ["dependencies", "tags"]), None);
+    }
+
+    #[test]
+    fn one_line_cuts_at_the_limit() {
+        assert_eq!(one_line("a\n\u{1b}b  c", 9), "a b c");
+        assert_eq!(one_line("ééééé", 3), "éé…");
+    }
+}

@@ -1,0 +1,19 @@
+//! The integration suite: the `ccgm` binary, run as a user runs it.
+
+mod build;
+mod check;
+mod client;
+mod diagrams;
+mod dream;
+mod gate;
+mod import;
+mod install;
+mod learnings;
+mod lint;
+mod records;
+mod sandbox;
+mod scaffold;
+mod serve;
+mod site;
+mod workspace;
+mod worktree;
