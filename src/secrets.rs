@@ -1,1 +1,216 @@
+//! Credentials in text. [`find`] reports only what is almost surely one, since a false alarm fails
+//! a build. [`redact`] removes anything that might be one, since a miss leaks it.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::bytes::{Captures, Regex};
+
+/// Credentials that their issuers made recognisable, as `(kind, pattern)`. Every pattern starts
+/// with a literal, which lets the regex engine skip over ordinary text, and captures nothing.
+const ISSUED: [(&str, &str); 13] = [
+    ("anthropic-key", r"\bsk-ant-[\w-]{16,}"),
+    ("openai-key", r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{16,}|[[:alnum:]]{20,})"),
+    ("stripe-key", r"\b(?:[sr]k_(?:live|test)|whsec)_[[:alnum:]]{16,}"),
+    ("github-token", r"\b(?:gh[pousr]_[[:alnum:]]{20,}|github_pat_\w{20,})"),
+    ("gitlab-token", r"\bglpat-[\w-]{20,}"),
+    ("aws-key", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    ("google-key", r"\bAIza[\w-]{30,}"),
+    ("slack-token", r"\bxox[abeprs]-[[:alnum:]-]{10,}"),
+    ("slack-webhook", r"hooks\.slack\.com/services/[[:alnum:]/]{24,}"),
+    ("resend-key", r"\bre_(?:[[:alnum:]]{8,9}_[[:alnum:]]{16,}|[[:alnum:]]{20,})"),
+    ("supabase-key", r"\b(?:sb_secret_[\w-]{16,}|sbp_[[:alnum:]]{20,})"),
+    ("npm-token", r"\bnpm_[[:alnum:]]{36,}"),
+    (
+        "private-key",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)*[[:alnum:]+/]{16}[[:alnum:]+/=\s\\]*(?:-----END [A-Z ]*-----)?",
+    ),
+];
+
+/// What only its surroundings give away, and personal data. Where a pattern captures, the capture
+/// is the secret and the rest stays. A value that starts with `$`, `<` or `[` is a variable, a
+/// placeholder or an earlier redaction.
+const LIKELY: [(&str, &str); 10] = [
+    ("jwt", r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
+    (
+        "bearer-token",
+        r#"(?i)\bauthorization["']?\s*[:=]\s*["']?(?:bearer|basic|token)\s+([\w.~+/=-]+)"#,
+    ),
+    ("bearer-token", r"(?i)\bbearer\s+([\w.~+/=-]{16,})"),
+    ("password", r"://[^\s/:@]*:([^\s/@$<\[][^\s/]*)@"),
+    (
+        "password",
+        r#"(?i)--(?:password|passwd|pass|token|secret|api-key)[= ]("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[-][^\s`]*)"#,
+    ),
+    (
+        "secret",
+        r#"(?i)(?:passw(?:or)?d|secret|token|credentials?|api-?key|(?:api|access|secret|private)_key|[a-z0-9]_(?:key|pass|pwd))\\?["']?[ \t]*(?:=|["']:)[ \t]*\\?("[^"$<\[][^"]*"|'[^'<\[][^']*'|[^\s"'`$<\[=][^\s"'`]{3,})"#,
+    ),
+    // After a colon, a short word is more likely prose than a secret.
+    (
+        "secret",
+        r#"(?i)(?:passw(?:or)?d|secret|token|api[_-]?key|(?:access|secret|private)_key):[ \t]*("[^"$<\[][^"]*"|[a-z_-]*[0-9][^\s"'`]{4,}|[a-z_-]{4,}[0-9][^\s"'`]*|\w[\w+/=-]{15,})"#,
+    ),
+    ("email", r"\b[\w.%+-]+@(?:[[:alnum:]-]+\.)+[[:alpha:]]{2,}\b"),
+    ("phone", r"(?:\+1[ .-]?)?(?:\(\d{3}\) ?|\b\d{3}[.-])\d{3}[.-]\d{4}\b"),
+    (
+        "address",
+        r"\b\d{1,5} (?:[A-Z][a-z]+ ){1,3}(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Dr|Court|Ct|Way)\b",
+    ),
+];
+
+/// What documentation writes where a real credential has random characters.
+const FILLERS: [&str; 8] =
+    ["example", "xxxxx", "00000000", "your", "placeholder", "redacted", "dummy", "changeme"];
+
+static ANY_ISSUED: LazyLock<Regex> =
+    LazyLock::new(|| ascii(&ISSUED.iter().map(|(_, pattern)| format!("({pattern})")).join("|")));
+
+static EACH_LIKELY: LazyLock<[(&str, Regex); LIKELY.len()]> =
+    LazyLock::new(|| LIKELY.map(|(kind, pattern)| (kind, ascii(pattern))));
+
+/// Unicode classes would take longer to compile than the text takes to scan.
+fn ascii(pattern: &str) -> Regex {
+    Regex::new(&format!("(?-u){pattern}")).expect("the patterns are constants")
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Secret {
+    /// Such as `github-token`.
+    pub(crate) kind: &'static str,
+    pub(crate) span: Range<usize>,
+}
+
+/// The credentials in `text` that are not documentation's examples, in order.
+pub(crate) fn find(text: &str) -> impl Iterator<Item = Secret> {
+    issued(text).filter(|secret| {
+        let written = &text[secret.span.clone()];
+        let lowercase = written.to_ascii_lowercase();
+        let is_words = written == lowercase && !written.contains(|c: char| c.is_ascii_digit());
+        !is_words && !FILLERS.iter().any(|filler| lowercase.contains(filler))
+    })
+}
+
+/// `text` with `[REDACTED:kind]` for every credential, likely secret and piece of personal data.
+pub(crate) fn redact(text: &str) -> String {
+    let mut text = replace(text, issued(text));
+    for (kind, regex) in EACH_LIKELY.iter() {
+        let spans = regex.captures_iter(text.as_bytes()).map(|found| secret_part(&found));
+        // `git@github.com` is the user name of a remote.
+        let spans = spans.filter(|span| !text[span.clone()].starts_with("git@"));
+        text = replace(&text, spans.map(|span| Secret { kind, span }));
+    }
+    text
+}
+
+fn issued(text: &str) -> impl Iterator<Item = Secret> {
+    ANY_ISSUED.captures_iter(text.as_bytes()).filter_map(|found| {
+        let (group, (kind, _)) =
+            found.iter().skip(1).zip(ISSUED).find(|(group, _)| group.is_some())?;
+        Some(Secret { kind, span: group?.range() })
+    })
+}
+
+fn secret_part(found: &Captures<'_>) -> Range<usize> {
+    found.get(1).unwrap_or_else(|| found.get_match()).range()
+}
+
+fn replace(text: &str, secrets: impl Iterator<Item = Secret>) -> String {
+    let mut redacted = String::with_capacity(text.len());
+    let mut copied = 0;
+    for Secret { kind, span } in secrets {
+        redacted.extend([&text[copied..span.start], "[REDACTED:", kind, "]"]);
+        copied = span.end;
+    }
+    redacted + &text[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Joined to a prefix at run time, so that no scanner takes this file for a leak.
+    const RANDOM: &str = "q7Lm2Zr9Tb4Wc8Nd1Vf6Hg3Jk5Ps0Ae7Ru2Y";
+
+    #[test]
+    fn issued_credentials_are_found_with_their_kind_and_span() {
+        for (prefix, body, kind) in [
+            ("sk-ant-api03-", RANDOM, "anthropic-key"),
+            ("sk-proj-", RANDOM, "openai-key"),
+            ("sk_live_", RANDOM, "stripe-key"),
+            ("ghp_", RANDOM, "github-token"),
+            ("AKIA", "Q7LM2ZR9TB4WC8ND", "aws-key"),
+            ("AIza", RANDOM, "google-key"),
+            ("xoxb-1234-", RANDOM, "slack-token"),
+            ("re_", RANDOM, "resend-key"),
+            ("sb_secret_", RANDOM, "supabase-key"),
+            ("-----BEGIN RSA PRIVATE KEY-----\n", RANDOM, "private-key"),
+        ] {
+            let text = format!("é `{prefix}{body}`");
+            assert_eq!(find(&text).collect_vec(), [Secret { kind, span: 4..text.len() - 1 }]);
+            assert_eq!(redact(&text), format!("é `[REDACTED:{kind}]`"));
+        }
+    }
+
+    #[test]
+    fn examples_are_not_findings() {
+        for text in [
+            "sk-ant-...",
+            "sk-ant-api03-your-key-goes-here",
+            "ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+            "AKIAIOSFODNN7EXAMPLE",
+            "xoxb-the-bot-token",
+            "task-completedwithoutanyerrors1",
+            "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----",
+        ] {
+            assert_eq!(find(text).next(), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn redaction_takes_the_value_and_keeps_its_surroundings() {
+        for (text, expected) in [
+            (
+                "-H 'Authorization: Bearer abc.def'",
+                "-H 'Authorization: Bearer [REDACTED:bearer-token]'",
+            ),
+            ("postgres://app:p@ss@db/x", "postgres://app:[REDACTED:password]@db/x"),
+            ("mysql --password hünter -v", "mysql --password [REDACTED:password] -v"),
+            ("DB_PASSWORD='a b' make", "DB_PASSWORD=[REDACTED:secret] make"),
+            (r#"{"api_key": "abcd"}"#, r#"{"api_key": [REDACTED:secret]}"#),
+            ("password: hunter2", "password: [REDACTED:secret]"),
+            ("ask ann@example.org", "ask [REDACTED:email]"),
+            ("call (555) 010-1234", "call [REDACTED:phone]"),
+            ("at 12 Elm Street", "at [REDACTED:address]"),
+        ] {
+            assert_eq!(redact(text), expected);
+            assert_eq!(redact(expected), expected);
+        }
+    }
+
+    #[test]
+    fn redaction_leaves_ordinary_technical_text() {
+        for text in [
+            "git clone git@github.com:acme/api.git",
+            "pnpm add react@18.2.0 on 2026-08-01",
+            "export GH_TOKEN=$TOKEN; max_tokens=4096",
+            "Unexpected token: identifier",
+            "Send a bearer token; see http://localhost:8080/a@b",
+        ] {
+            assert_eq!(redact(text), text);
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..Default::default()
+        })]
+
+        #[test]
+        fn redaction_cuts_between_characters(text in "(token=|secret: |--pass |://a:|[é€@\"' 1a]){0,12}") {
+            proptest::prop_assert!(redact(&text).contains("[REDACTED:") || redact(&text) == text);
+        }
+    }
+}
