@@ -1,1 +1,298 @@
+//! Permission rules such as `Bash(git *)` and `Edit(~/notes/**)`: their syntax and what they match.
+//!
+//! The gate tries a thousand rules on every Bash call, so a rule borrows its text and commands are
+//! matched without a regular expression.
 
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::fs;
+
+/// `Tool` or `Tool(specifier)`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Rule<'a> {
+    pub(crate) tool: &'a str,
+    /// `None` means every use of the tool, as `Tool(*)` does.
+    pub(crate) specifier: Option<&'a str>,
+}
+
+/// Why Claude Code drops a rule.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum SyntaxError {
+    #[error("names no tool")]
+    NoTool,
+    #[error("has a space in the name of its tool")]
+    SpaceInTool,
+    #[error("has unbalanced parentheses")]
+    Unbalanced,
+    #[error("goes on after its closing parenthesis")]
+    TrailingText,
+    #[error("has nothing between its parentheses")]
+    EmptySpecifier,
+}
+
+/// The folders that path rules start from.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Anchors<'a> {
+    /// For `~/path`.
+    pub(crate) home: &'a Utf8Path,
+    /// For `path` and `./path`.
+    pub(crate) cwd: &'a Utf8Path,
+    /// For `/path`: the folder that the settings file belongs to. `//path` is absolute.
+    pub(crate) source: &'a Utf8Path,
+}
+
+impl<'a> Rule<'a> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self, SyntaxError> {
+        let text = text.trim();
+        let unescaped =
+            |c: char| text.match_indices(c).filter(|&(at, _)| !text[..at].ends_with('\\')).count();
+        if unescaped('(') != unescaped(')') {
+            return Err(SyntaxError::Unbalanced);
+        }
+        let (tool, specifier) = match text.split_once('(') {
+            Some((tool, rest)) => {
+                (tool, Some(rest.strip_suffix(')').ok_or(SyntaxError::TrailingText)?))
+            }
+            None => (text, None),
+        };
+        if tool.is_empty() {
+            Err(SyntaxError::NoTool)
+        } else if tool.contains(char::is_whitespace) {
+            Err(SyntaxError::SpaceInTool)
+        } else if specifier.is_some_and(|specifier| specifier.trim().is_empty()) {
+            Err(SyntaxError::EmptySpecifier)
+        } else {
+            Ok(Self { tool, specifier: specifier.filter(|&specifier| specifier != "*") })
+        }
+    }
+
+    /// Whether this is a `Bash` rule that matches one simple command.
+    pub(crate) fn matches_command(&self, command: &str) -> bool {
+        self.tool == "Bash"
+            && self.specifier.is_none_or(|pattern| match command_prefix(pattern) {
+                Some(prefix) => starts_with_words(command, prefix),
+                None => wildcard(pattern, command),
+            })
+    }
+
+    /// The specifier read as a gitignore-style pattern, whatever the tool.
+    pub(crate) fn paths(&self, anchors: Anchors<'_>) -> Paths<'a> {
+        let pattern = self.specifier.unwrap_or("//");
+        let starts = [("//", "/".into()), ("~/", anchors.home), ("/", anchors.source)];
+        let (start, below) = (starts.into_iter())
+            .find_map(|(mark, start)| Some((start, pattern.strip_prefix(mark)?)))
+            .unwrap_or((anchors.cwd, pattern));
+        let mut globs: Vec<_> = below.split('/').filter(|name| !name.is_empty()).collect();
+        if !pattern.trim_end_matches('/').contains('/') && below == pattern {
+            globs.insert(0, "**");
+        }
+        let literal = globs.iter().take_while(|name| !is_glob(name)).count();
+        let mut base = start.to_owned();
+        base.extend(globs.drain(..literal));
+        Paths { base: fs::normalize(&base), globs }
+    }
+
+    /// Whether this rule matches everything that `other` does. In doubt, it does not.
+    pub(crate) fn covers(&self, other: &Rule<'_>) -> bool {
+        let is_server = self.tool.strip_prefix("mcp__").is_some_and(|name| !name.contains("__"));
+        let in_server = other.tool.strip_prefix(self.tool).is_some_and(|t| t.starts_with("__"));
+        if !(wildcard(self.tool, other.tool) || is_server && in_server) {
+            return false;
+        }
+        let (Some(wide), Some(narrow)) = (self.specifier, other.specifier) else {
+            return self.specifier.is_none();
+        };
+        // Only a `*` of the wide pattern can match a `*` of the narrow one, read as plain text.
+        match self.tool {
+            _ if wide == narrow => true,
+            "Bash" => match command_prefix(narrow) {
+                Some(prefix) => {
+                    self.matches_command(prefix) && self.matches_command(&format!("{prefix} *"))
+                }
+                None => self.matches_command(narrow),
+            },
+            "Read" | "Edit" | "Write" => {
+                let (home, cwd, source) = ("/\0home".into(), "/\0cwd".into(), "/\0source".into());
+                let anchors = Anchors { home, cwd, source };
+                self.paths(anchors).covers(&other.paths(anchors))
+            }
+            _ => wildcard(wide, narrow),
+        }
+    }
+}
+
+impl std::fmt::Display for Rule<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.specifier {
+            Some(specifier) => write!(f, "{}({specifier})", self.tool),
+            None => f.write_str(self.tool),
+        }
+    }
+}
+
+/// The files that a rule names. A pattern that matches a folder matches all that is in it.
+#[derive(Debug)]
+pub(crate) struct Paths<'a> {
+    /// The absolute path before the first wildcard.
+    pub(crate) base: Utf8PathBuf,
+    globs: Vec<&'a str>,
+}
+
+impl Paths<'_> {
+    /// Whether an absolute, normalised path is one of them.
+    pub(crate) fn contains(&self, path: &Utf8Path) -> bool {
+        let matches = |glob: &str, name: &str| {
+            if is_simple(glob) {
+                return wildcard(glob, name);
+            }
+            globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+        };
+        path.strip_prefix(&self.base).is_ok_and(|below| self.leads(below.iter(), matches))
+    }
+
+    fn covers(&self, other: &Paths<'_>) -> bool {
+        let covers = |wide: &str, narrow: &str| {
+            wide == narrow || narrow != "**" && is_simple(wide) && wildcard(wide, narrow)
+        };
+        (other.base.strip_prefix(&self.base))
+            .is_ok_and(|below| self.leads(below.iter().chain(other.globs.iter().copied()), covers))
+    }
+
+    /// Whether the globs match the first of `names`, with `**` for any number of them.
+    fn leads<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str>,
+        matches: impl Fn(&str, &str) -> bool,
+    ) -> bool {
+        let names: Vec<_> = names.collect();
+        // How many names the globs so far may have used up, in rising order.
+        let mut used = vec![0];
+        for &glob in &self.globs {
+            used = match used.first() {
+                Some(&fewest) if glob == "**" => (fewest..=names.len()).collect(),
+                _ => (used.into_iter())
+                    .filter(|&at| names.get(at).is_some_and(|name| matches(glob, name)))
+                    .map(|at| at + 1)
+                    .collect(),
+            };
+        }
+        !used.is_empty()
+    }
+}
+
+fn is_glob(name: &str) -> bool {
+    name.contains('*') || !is_simple(name)
+}
+
+/// Whether `*` is the only special character.
+fn is_simple(glob: &str) -> bool {
+    !glob.contains(['?', '[', '\\'])
+}
+
+/// The `git log` of `git log:*` and `git log *`. Both also match the bare command.
+fn command_prefix(pattern: &str) -> Option<&str> {
+    (pattern.strip_suffix(":*")).or(pattern.strip_suffix(" *").filter(|rest| !rest.contains('*')))
+}
+
+fn starts_with_words(command: &str, prefix: &str) -> bool {
+    command.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+}
+
+/// Whether `pattern` matches all of `text`, where `*` stands for any run of characters.
+fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    (text.strip_prefix(first).and_then(|text| text.strip_suffix(last)))
+        .and_then(|text| {
+            middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1))
+        })
+        .is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rule(text: &str) -> Rule<'_> {
+        Rule::parse(text).unwrap()
+    }
+
+    #[test]
+    fn malformed_rules_say_what_is_wrong() {
+        for (text, error) in [
+            ("", SyntaxError::NoTool),
+            ("(ls)", SyntaxError::NoTool),
+            ("git status", SyntaxError::SpaceInTool),
+            ("Bash(ls", SyntaxError::Unbalanced),
+            ("Bash(ls))", SyntaxError::Unbalanced),
+            ("Bash(ls):*", SyntaxError::TrailingText),
+            ("Bash()", SyntaxError::EmptySpecifier),
+        ] {
+            assert_eq!(Rule::parse(text), Err(error), "{text}");
+        }
+        assert_eq!(rule("Bash(echo (a))").specifier, Some("echo (a)"));
+    }
+
+    #[test]
+    fn a_command_prefix_ends_at_a_word() {
+        for (text, command, expected) in [
+            ("Bash", "anything", true),
+            ("Bash(*)", "anything", true),
+            ("Read", "ls", false),
+            ("Bash(ls:*)", "ls", true),
+            ("Bash(ls *)", "ls -l", true),
+            ("Bash(ls:*)", "lsof", false),
+            ("Bash(ls*)", "lsof", true),
+            ("Bash(ls)", "ls -l", false),
+            ("Bash(LS:*)", "ls", false),
+            ("Bash(git * main)", "git push origin main", true),
+            ("Bash(git * main)", "git main", false),
+            ("Bash(git:* push)", "git x push", false),
+        ] {
+            assert_eq!(rule(text).matches_command(command), expected, "{text} on {command}");
+        }
+    }
+
+    #[test]
+    fn paths_match_as_in_gitignore() {
+        let anchors = Anchors { home: "/h".into(), cwd: "/p".into(), source: "/s".into() };
+        for (text, path, expected) in [
+            ("Edit", "/any/file", true),
+            ("Edit(//tmp/**)", "/tmp/a/b", true),
+            ("Edit(//tmp/**)", "/tmpfile", false),
+            ("Edit(/tmp/**)", "/tmp/a", false),
+            ("Edit(/tmp/**)", "/s/tmp/a", true),
+            ("Edit(~/x/*.md)", "/h/x/a.md", true),
+            ("Edit(~/x/*.md)", "/h/x/y/a.md", false),
+            ("Read(.env)", "/p/app/.env", true),
+            ("Read(./.env)", "/p/app/.env", false),
+            ("Read(./secrets)", "/p/secrets/key", true),
+            ("Read(src/**/v[0-9].?s)", "/p/src/a/b/v1.ts", true),
+        ] {
+            assert_eq!(rule(text).paths(anchors).contains(path.into()), expected, "{text} {path}");
+        }
+    }
+
+    #[test]
+    fn a_rule_covers_only_what_it_always_matches() {
+        for (wide, narrow, expected) in [
+            ("Bash", "Bash(ls)", true),
+            ("Bash(ls)", "Bash", false),
+            ("Bash(git:*)", "Bash(git push *)", true),
+            ("Bash(git *)", "Bash(git:*)", true),
+            ("Bash(git:*)", "Bash(git*)", false),
+            ("Bash(git push)", "Bash(git push:*)", false),
+            ("Bash(rm -r:*)", "Bash(rm -rf:*)", false),
+            ("Read(~/a/**)", "Read(~/a/b/*.md)", true),
+            ("Read(~/a/*.md)", "Read(~/a/**/b.md)", false),
+            ("Read(.env)", "Read(./app/.env)", true),
+            ("Read(~/a/**)", "Edit(~/a/b)", false),
+            ("mcp__db", "mcp__db__query", true),
+            ("mcp__db__*", "mcp__db__query", true),
+            ("mcp__db", "mcp__dbx__query", false),
+            ("WebFetch(domain:*.a.org)", "WebFetch(domain:b.a.org)", true),
+        ] {
+            assert_eq!(rule(wide).covers(&rule(narrow)), expected, "{wide} over {narrow}");
+        }
+    }
+}
