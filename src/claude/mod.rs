@@ -1,5 +1,6 @@
 //! Claude Code's own formats, as the client really reads them.
 
+pub(crate) mod component;
 pub(crate) mod front_matter;
 pub(crate) mod hook;
 pub(crate) mod permission;

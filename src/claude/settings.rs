@@ -1,1 +1,96 @@
+//! `settings.json`: how a fragment merges into it, and the hooks that it registers.
 
+use serde::Serialize;
+use serde_json::Value;
+
+pub(crate) const FILE: &str = "settings.json";
+
+/// Objects merge by key, arrays gain the items they lack, and otherwise the fragment wins.
+/// What `base` holds keeps its order.
+pub(crate) fn merge(base: &mut Value, fragment: &Value) {
+    match (base, fragment) {
+        (Value::Object(base), Value::Object(fragment)) => {
+            for (key, value) in fragment {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (Value::Array(base), Value::Array(fragment)) => {
+            for item in fragment {
+                if !base.contains(item) {
+                    base.push(item.clone());
+                }
+            }
+        }
+        (base, fragment) => *base = fragment.clone(),
+    }
+}
+
+/// One handler under `hooks`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub(crate) struct Registration<'a> {
+    pub(crate) event: &'a str,
+    /// `None` when it fires for everything.
+    pub(crate) matcher: Option<&'a str>,
+    /// The command, prompt, URL or tool that the handler runs.
+    pub(crate) runs: &'a str,
+}
+
+/// Every well-formed handler, in file order.
+pub(crate) fn registrations(settings: &Value) -> Vec<Registration<'_>> {
+    let mut found = Vec::new();
+    for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
+        for group in groups.as_array().into_iter().flatten() {
+            let matcher = group["matcher"].as_str().filter(|matcher| !matches!(*matcher, "" | "*"));
+            for handler in group["hooks"].as_array().into_iter().flatten() {
+                let runs = ["command", "prompt", "url", "tool"]
+                    .iter()
+                    .find_map(|key| handler[key].as_str());
+                found.extend(runs.map(|runs| Registration { event, matcher, runs }));
+            }
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    fn merged(mut base: Value, fragment: &Value) -> Value {
+        merge(&mut base, fragment);
+        base
+    }
+
+    #[test]
+    fn the_users_order_stays_and_items_compare_by_value() {
+        let base = json!({ "z": 1, "list": [{ "a": 1, "b": 2 }, "x"] });
+        let fragment = json!({ "a": true, "list": ["w", { "b": 2, "a": 1 }], "z": 2 });
+        assert_eq!(
+            merged(base, &fragment).to_string(),
+            r#"{"z":2,"list":[{"a":1,"b":2},"x","w"],"a":true}"#
+        );
+    }
+
+    fn any_json() -> impl Strategy<Value = Value> {
+        let leaf = prop_oneof![(0..3).prop_map(Value::from), "[a-c]".prop_map(Value::from)];
+        leaf.prop_recursive(3, 24, 4, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
+                prop::collection::vec(("[a-c]", inner), 0..4).prop_map(Value::from_iter),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn merging_twice_changes_no_byte(base in any_json(), fragment in any_json()) {
+            let once = merged(base, &fragment);
+            prop_assert_eq!(merged(once.clone(), &fragment).to_string(), once.to_string());
+        }
+    }
+}

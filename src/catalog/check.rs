@@ -1,0 +1,224 @@
+//! Checks that need the whole catalogue: names that must resolve, and targets that must not clash.
+
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
+
+use super::{CATEGORIES, Catalog, FileEntry, Module, placeholder};
+use crate::config::Config;
+use crate::diagnostic::{Diagnostic, rules, suggest};
+use crate::fs::Confined;
+
+rules! {
+    /// A module's category is neither built in nor listed in `ccgm.toml`.
+    ///
+    /// The built-in categories are core, workflow, commands, patterns and tech-specific. Add
+    /// others with `categories = ["name"]`.
+    UNKNOWN_CATEGORY: Warning = "manifest-unknown-category";
+
+    /// A module depends on one that does not exist.
+    ///
+    /// A dependency is the name of a folder in `modules/`.
+    UNKNOWN_DEPENDENCY: Error = "dependency-unknown";
+
+    /// Modules depend on each other in a circle.
+    ///
+    /// Dependencies are installed first, so a circle has no order. Move what they share into a
+    /// module of its own.
+    CYCLE: Error = "dependency-cycle";
+
+    /// A preset names a module that does not exist.
+    ///
+    /// Each entry of a preset is the name of a folder in `modules/`.
+    UNKNOWN_MODULE: Error = "preset-unknown-module";
+
+    /// Two files install to one place.
+    ///
+    /// The later one would replace the earlier. Targets that differ only in letter case count,
+    /// since they are one file on macOS and Windows, and so does a target that another needs as its
+    /// folder. Files that are both merged may share a target.
+    TARGET_CLASH: Error = "target-clash";
+
+    /// A template holds a placeholder that nothing fills.
+    ///
+    /// A placeholder is built in, or is the `key` of a prompt in the module or in one of its
+    /// dependencies.
+    UNKNOWN_PLACEHOLDER: Error = "placeholder-unknown";
+}
+
+impl Catalog {
+    /// Everything wrong with the manifests and presets, faults of reading included.
+    pub(crate) fn check(&self, config: &Config) -> Vec<Diagnostic> {
+        let mut findings = self.faults.clone();
+        for module in self.modules() {
+            findings.extend_from_slice(&module.findings);
+            findings.extend(unknown_category(module, config));
+            findings.extend(self.unknown_dependencies(module));
+            findings.extend(self.unknown_placeholders(module));
+            findings.extend(self.cycle_through(module));
+        }
+        for preset in &self.presets {
+            for (name, span) in &preset.entries {
+                let message =
+                    || format!("the preset `{}` names the unknown module `{name}`", preset.name);
+                let help = self.unknown(name);
+                findings.extend(
+                    help.map(|help| {
+                        UNKNOWN_MODULE.at(&preset.source, span.clone(), message(), help)
+                    }),
+                );
+            }
+        }
+        findings.extend(self.target_clashes());
+        findings
+    }
+
+    /// Advice for a name that no module has.
+    fn unknown(&self, name: &str) -> Option<String> {
+        let is_known = self.module(name).is_some()
+            || self.unparsed.iter().any(|folder| folder == name && self.has_error_in(folder));
+        let names = self.modules().map(|module| module.name.as_str());
+        (!is_known).then(|| {
+            suggest(name, names, format!("add modules/{name}/module.json, or remove this name"))
+        })
+    }
+
+    fn has_error_in(&self, folder: &str) -> bool {
+        self.faults.iter().any(|fault| fault.is_error() && fault.path.iter().nth(1) == Some(folder))
+    }
+
+    fn unknown_dependencies(&self, module: &Module) -> impl Iterator<Item = Diagnostic> {
+        module.manifest.dependencies.iter().filter_map(|name| {
+            let help = self.unknown(name)?;
+            let message = format!("`{}` depends on the unknown module `{name}`", module.name);
+            Some(UNKNOWN_DEPENDENCY.at(&module.source, module.dependency_span(name), message, help))
+        })
+    }
+
+    /// The shortest circle from a module back to itself. Each module on a circle gets a finding, so
+    /// that none of them counts as sound.
+    fn cycle_through(&self, start: &Module) -> Option<Diagnostic> {
+        let mut seen = HashSet::new();
+        let mut paths = std::collections::VecDeque::from([vec![start]]);
+        while let Some(path) = paths.pop_front() {
+            for next in
+                path.last()?.manifest.dependencies.iter().filter_map(|name| self.module(name))
+            {
+                let longer = || path.iter().copied().chain([next]).collect_vec();
+                if next.name == start.name {
+                    let circle = longer();
+                    let message = format!(
+                        "dependency cycle: {}",
+                        circle.iter().map(|module| &module.name).join(" -> ")
+                    );
+                    let span = start.dependency_span(circle[1].name.as_str());
+                    return Some(CYCLE.at(
+                        &start.source,
+                        span,
+                        message,
+                        "remove one of these dependencies",
+                    ));
+                }
+                if seen.insert(&next.name) {
+                    paths.push_back(longer());
+                }
+            }
+        }
+        None
+    }
+
+    fn unknown_placeholders(&self, module: &Module) -> Vec<Diagnostic> {
+        let templates = module.files.iter().filter(|file| file.entry.template);
+        let mut findings = Vec::new();
+        for source in templates.filter_map(|file| file.source.as_ref()) {
+            let closure = self.closure(module);
+            let keys = closure.prompts().map(|(_, prompt)| prompt.key.as_str());
+            let supplied = keys.chain(placeholder::BUILT_IN).collect_vec();
+            let unknown =
+                placeholder::find(&source.text).filter(|(_, name)| !supplied.contains(name));
+            findings.extend(unknown.unique_by(|&(_, name)| name).map(|(span, name)| {
+                let otherwise = format!("add a prompt with the key \"{name}\" to `configPrompts`");
+                let help = suggest(name, supplied.iter().copied(), otherwise);
+                UNKNOWN_PLACEHOLDER.at(source, span, format!("nothing supplies `{name}`"), help)
+            }));
+        }
+        findings
+    }
+
+    fn target_clashes(&self) -> Vec<Diagnostic> {
+        let mut claims: BTreeMap<String, Vec<Claim<'_>>> = BTreeMap::new();
+        for module in self.modules() {
+            for (path, entry) in &module.manifest.files {
+                claims.entry(entry.target.as_str().to_lowercase()).or_default().push(Claim {
+                    module,
+                    path,
+                    entry,
+                });
+            }
+        }
+        let mut findings = Vec::new();
+        for (target, here) in &claims {
+            let folders = camino::Utf8Path::new(target).ancestors().skip(1);
+            let above =
+                folders.filter_map(|folder| claims.get(folder.as_str())).flatten().collect_vec();
+            for (index, claim) in here.iter().enumerate() {
+                let mut rivals = here[..index].iter().chain(above.iter().copied());
+                findings.extend(
+                    rivals
+                        .find(|rival| claim.clashes_with(rival))
+                        .map(|rival| claim.finding(rival)),
+                );
+            }
+        }
+        findings
+    }
+}
+
+fn unknown_category(module: &Module, config: &Config) -> Option<Diagnostic> {
+    let category = &module.manifest.category;
+    let known = || CATEGORIES.into_iter().chain(config.categories.iter().map(String::as_str));
+    if category.is_empty() || known().any(|name| name == category) {
+        return None;
+    }
+    let otherwise =
+        format!("use one of {}, or add it to `categories` in ccgm.toml", known().join(", "));
+    let help = suggest(category, known(), otherwise);
+    Some(UNKNOWN_CATEGORY.at(
+        &module.source,
+        module.span("category"),
+        format!("unknown category `{category}`"),
+        help,
+    ))
+}
+
+/// One module's wish to install a file at a target.
+struct Claim<'a> {
+    module: &'a Module,
+    path: &'a Confined,
+    entry: &'a FileEntry,
+}
+
+impl Claim<'_> {
+    fn clashes_with(&self, other: &Self) -> bool {
+        let merge_together =
+            self.entry.merge && other.entry.merge && self.entry.target == other.entry.target;
+        let scopes = &other.module.manifest.scope;
+        !merge_together && self.module.manifest.scope.iter().any(|scope| scopes.contains(scope))
+    }
+
+    fn finding(&self, rival: &Self) -> Diagnostic {
+        let (ours, theirs, owner) = (&self.entry.target, &rival.entry.target, &rival.module.name);
+        let message = if ours == theirs {
+            format!("`{ours}` is also installed by `{owner}`")
+        } else if ours.iter().count() == theirs.iter().count() {
+            format!(
+                "`{ours}` differs only in letter case from `{theirs}`, which `{owner}` installs"
+            )
+        } else {
+            format!("`{ours}` needs the folder `{theirs}`, which `{owner}` installs as a file")
+        };
+        let (line, _) = rival.module.source.position(rival.module.target_span(rival.path).start);
+        let help = format!("change this target or the one at {}:{line}", rival.module.source.path);
+        TARGET_CLASH.at(&self.module.source, self.module.target_span(self.path), message, help)
+    }
+}

@@ -1,0 +1,101 @@
+//! The install plan. The checker validates it, the site draws it, the bundle packs it and the
+//! installer applies it, which is why what the docs show is what gets installed.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Catalog, Module, ModuleFile, Prompt, Scope};
+use crate::claude::settings;
+
+/// Modules in the order that they are installed: depth-first, dependencies first, each once.
+#[derive(Debug, Clone)]
+pub(crate) struct Plan<'a> {
+    pub(crate) modules: Vec<&'a Module>,
+}
+
+/// How a file reaches its target.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Action {
+    Copy,
+    Link,
+    Merge,
+}
+
+impl ModuleFile {
+    /// A template is copied even when links are asked for, since its text changes.
+    pub(crate) fn action(&self, link: bool) -> Action {
+        if self.entry.merge {
+            Action::Merge
+        } else if link && !self.entry.template {
+            Action::Link
+        } else {
+            Action::Copy
+        }
+    }
+}
+
+impl Catalog {
+    /// The plan for these modules. Unknown names and cycles, which `check` reports, are passed over.
+    pub(crate) fn plan<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Plan<'_> {
+        let mut modules = Vec::new();
+        let mut seen = HashSet::new();
+        let mut enter = |name: &str| {
+            let module = self.module(name).filter(|module| seen.insert(&module.name))?;
+            Some((module, module.manifest.dependencies.iter()))
+        };
+        for name in names {
+            let mut trail = Vec::from_iter(enter(name));
+            while let Some((module, dependencies)) = trail.last_mut() {
+                if let Some(dependency) = dependencies.next() {
+                    trail.extend(enter(dependency));
+                } else {
+                    modules.push(*module);
+                    trail.pop();
+                }
+            }
+        }
+        Plan { modules }
+    }
+
+    /// A module with everything that it depends on.
+    pub(crate) fn closure(&self, module: &Module) -> Plan<'_> {
+        self.plan([module.name.as_str()])
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// The part of the plan that installs into one scope.
+    pub(crate) fn in_scope(&self, scope: Scope) -> Self {
+        let modules = self.modules.iter().filter(|module| module.manifest.scope.contains(&scope));
+        Self { modules: modules.copied().collect() }
+    }
+
+    pub(crate) fn contains(&self, name: &str) -> bool {
+        self.modules.iter().any(|module| module.name.as_str() == name)
+    }
+
+    /// Every file in the order that it is installed.
+    pub(crate) fn files(&self) -> impl Iterator<Item = (&'a Module, &'a ModuleFile)> {
+        self.modules.iter().flat_map(|&module| module.files.iter().map(move |file| (module, file)))
+    }
+
+    pub(crate) fn prompts(&self) -> impl Iterator<Item = (&'a Module, &'a Prompt)> {
+        self.modules.iter().flat_map(|&module| {
+            module.manifest.config_prompts.iter().map(move |prompt| (module, prompt))
+        })
+    }
+
+    /// The `settings.json` that the plan gives in an empty folder, with its placeholders left in.
+    pub(crate) fn settings(&self) -> Value {
+        let mut merged = Value::Object(serde_json::Map::new());
+        let files = self.files().filter(|(_, file)| file.entry.target.as_str() == settings::FILE);
+        for fragment in files.filter_map(|(_, file)| file.fragment.as_ref()) {
+            settings::merge(&mut merged, &fragment.to_value());
+        }
+        merged
+    }
+}

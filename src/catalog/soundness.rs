@@ -1,0 +1,47 @@
+//! Which modules and presets may be handed out, given what the check found.
+
+use std::collections::HashSet;
+
+use super::{Catalog, Module, Plan, Preset};
+use crate::diagnostic::Diagnostic;
+
+/// Tells sound modules and presets from those that an error touches.
+#[derive(Debug)]
+pub(crate) struct Soundness<'a> {
+    catalog: &'a Catalog,
+    /// Every file with an error, and every folder above one.
+    faulty: HashSet<camino::Utf8PathBuf>,
+}
+
+impl<'a> Soundness<'a> {
+    pub(crate) fn new(catalog: &'a Catalog, findings: &[Diagnostic]) -> Self {
+        let errors = findings.iter().filter(|finding| finding.is_error());
+        Self {
+            catalog,
+            faulty: errors.flat_map(|error| error.path.ancestors()).map(Into::into).collect(),
+        }
+    }
+
+    /// Whether the module and everything that it depends on exist and have no error.
+    pub(crate) fn module(&self, module: &Module) -> bool {
+        self.plan(&self.catalog.closure(module))
+    }
+
+    pub(crate) fn preset(&self, preset: &Preset) -> bool {
+        !self.faulty.contains(&preset.source.path)
+            && preset.names().all(|name| self.catalog.module(name).is_some())
+            && self.plan(&self.catalog.plan(preset.names()))
+    }
+
+    fn plan(&self, plan: &Plan<'_>) -> bool {
+        plan.modules.iter().all(|module| {
+            !self.faulty.contains(&module.dir)
+                && module.files.len() == module.manifest.files.len()
+                && module
+                    .manifest
+                    .dependencies
+                    .iter()
+                    .all(|name| self.catalog.module(name).is_some())
+        })
+    }
+}
