@@ -1,12 +1,21 @@
+//! `ccgm next-id PREFIX`
+
 use std::process::ExitCode;
 
 use super::Env;
+use crate::records::{Prefix, RecordId};
 
+/// Print the next free record id, without reserving it
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:\n  ccgm next-id sig")]
+pub(super) struct Args {
+    /// For a signal, an idea or an experiment
+    prefix: Prefix,
+}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
+        anstream::println!("{}", RecordId::next(&env.root()?, self.prefix));
+        Ok(ExitCode::SUCCESS)
     }
 }

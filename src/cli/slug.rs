@@ -1,12 +1,22 @@
+//! `ccgm slug TEXT...`
+
 use std::process::ExitCode;
 
 use super::Env;
+use crate::records;
 
+/// Print a title as the ASCII slug of a file name
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:\n  ccgm slug \"Cafés re-type supplier invoices\"")]
+pub(super) struct Args {
+    /// The title; several arguments are joined by spaces
+    #[arg(required = true)]
+    text: Vec<String>,
+}
 
 impl Args {
     pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+        anstream::println!("{}", records::slug(&self.text.join(" ")));
+        Ok(ExitCode::SUCCESS)
     }
 }

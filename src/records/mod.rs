@@ -1,4 +1,106 @@
-/// Whether `dir` holds a record with its `type`, which makes it a root.
-pub(crate) fn present(_dir: &camino::Utf8Path) -> bool {
-    false
+//! The records of an idea workspace: signals, ideas, experiments and interviews, each a Markdown
+//! file with flat front matter.
+//!
+//! A record that parses is kept whether or not it is valid, since the index, the brief and the
+//! site show work in progress. [`Records::check`] says what is wrong with it.
+
+pub(crate) mod brief;
+mod check;
+mod date;
+mod files;
+mod front_matter;
+mod id;
+mod kind;
+mod record;
+mod schema;
+mod slug;
+
+use camino::Utf8Path;
+use rayon::iter::Either;
+use rayon::prelude::*;
+
+use crate::config;
+use crate::diagnostic::{Diagnostic, Rule, Source};
+
+pub(crate) use date::parse_date;
+pub(crate) use files::present;
+pub(crate) use id::{Prefix, RecordId};
+pub(crate) use kind::Kind;
+pub(crate) use record::{Field, Record};
+pub(crate) use schema::{ExperimentStatus, IdeaStatus, SignalStatus};
+pub(crate) use slug::slug;
+
+pub(crate) const RULES: &[&[&Rule]] = &[
+    front_matter::RULES,
+    files::RULES,
+    check::name::RULES,
+    check::fields::RULES,
+    check::conditions::RULES,
+    check::across::RULES,
+];
+
+/// Every record of one root.
+#[derive(Debug, Default)]
+pub(crate) struct Records {
+    /// Ordered by path.
+    parsed: Vec<Record>,
+    /// Positions in `parsed` of the records that have an id, ordered by it.
+    by_id: Vec<usize>,
+    /// Files that are unreadable, unparsable or misplaced.
+    faults: Vec<Diagnostic>,
+}
+
+impl Records {
+    pub(crate) fn load(root: &Utf8Path) -> Self {
+        let found = files::find(root);
+        let (parsed, mut faults): (Vec<_>, Vec<_>) =
+            found.records.par_iter().partition_map(|(path, kind)| {
+                let record = Source::read(root, path).and_then(|text| Record::parse(*kind, text));
+                record.map_or_else(Either::Right, Either::Left)
+            });
+        faults.extend(found.faults);
+        faults.par_extend(found.others.par_iter().filter_map(|path| files::misplaced(root, path)));
+        Self::new(parsed, faults)
+    }
+
+    fn new(parsed: Vec<Record>, faults: Vec<Diagnostic>) -> Self {
+        let mut by_id: Vec<_> = (0..parsed.len()).filter(|&at| parsed[at].id().is_some()).collect();
+        by_id.sort_by_cached_key(|&at| parsed[at].id());
+        Self { parsed, by_id, faults }
+    }
+
+    /// Whether no record parsed.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.parsed.is_empty()
+    }
+
+    /// The records that parsed, by path.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Record> {
+        self.parsed.iter()
+    }
+
+    pub(crate) fn of(&self, kind: Kind) -> impl Iterator<Item = &Record> {
+        self.iter().filter(move |record| record.kind == kind)
+    }
+
+    /// The record that has this id; the last by path, if several do.
+    pub(crate) fn get(&self, id: &str) -> Option<&Record> {
+        let end = self.by_id.partition_point(|&at| self.parsed[at].id() <= Some(id));
+        let last = &self.parsed[*self.by_id[..end].last()?];
+        (last.id() == Some(id)).then_some(last)
+    }
+
+    /// The record files that were left out because they do not parse.
+    fn unparsable(&self) -> impl Iterator<Item = &Utf8Path> {
+        self.faults.iter().filter(|fault| fault.is_error()).map(|fault| fault.path.as_path())
+    }
+
+    /// Every finding: files that did not load, then each record by itself, then their relations.
+    pub(crate) fn check(&self, limits: &config::Workspace) -> Vec<Diagnostic> {
+        let (own, across) = rayon::join(
+            || self.parsed.par_iter().flat_map_iter(|one| check::record(one, limits)).collect(),
+            || check::across::check(self, limits),
+        );
+        [self.faults.clone(), own, across].into_iter().flatten().collect()
+    }
 }
