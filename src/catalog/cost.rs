@@ -1,24 +1,126 @@
-//! How many tokens a module puts into every session.
+//! How many tokens a module puts into every session, at four characters to a token.
+//!
+//! CLAUDE.md, rules without `paths` and whatever either imports count whole, less their front
+//! matter and block comments. Agents, skills and commands count by name and description. What a
+//! SessionStart hook prints cannot be known, and is left out.
 
-use super::{Module, ModuleFile};
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use camino::Utf8Path;
+
+use super::{Module, ModuleFile, Plan};
 use crate::claude::component::Kind;
+use crate::claude::memory;
+
+const CHARS_PER_TOKEN: usize = 4;
+/// Where the client cuts `description` and `when_to_use` together.
+pub(crate) const MAX_DESCRIPTION_CHARS: usize = 1536;
+/// Where it cuts the first line that stands in for a missing description.
+const MAX_FIRST_LINE_CHARS: usize = 100;
+
+/// A file that is in every session, and the tokens that it takes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Load<'a> {
+    pub(crate) module: &'a Module,
+    pub(crate) file: &'a ModuleFile,
+    pub(crate) tokens: usize,
+}
 
 impl ModuleFile {
-    /// The estimated tokens that this file adds to every session.
+    /// The text below the front matter. A binary file has none.
+    pub(crate) fn body(&self) -> &str {
+        self.source.as_ref().map_or("", |source| &source.text[self.front_matter.body_start..])
+    }
+
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        self.component.as_ref().map(|component| component.kind)
+    }
+
+    /// The estimated tokens that this file adds to every session by itself, imports aside.
     pub(crate) fn always_loaded_tokens(&self) -> usize {
-        match (&self.component, &self.source) {
-            (Some(component), Some(source))
-                if matches!(component.kind, Kind::Rule | Kind::Memory) =>
-            {
-                source.text[self.front_matter.body_start..].chars().count().div_ceil(4)
+        let Some(component) = &self.component else { return 0 };
+        let front = &self.front_matter;
+        let chars = |key| front.text(key).map(|text| text.trim().chars().count());
+        let listed = match component.kind {
+            Kind::Rule | Kind::Skill if front.is_scoped() => 0,
+            Kind::Memory | Kind::Rule => return self.body_tokens(),
+            Kind::Agent => chars("name").zip(chars("description")).map_or(0, |(a, b)| a + b),
+            Kind::Skill | Kind::Command if front.flag("disable-model-invocation") => 0,
+            Kind::Skill | Kind::Command => {
+                let description = chars("description").unwrap_or_else(|| self.first_line_chars());
+                let summary = description + chars("when_to_use").unwrap_or(0);
+                component.name.chars().count() + summary.min(MAX_DESCRIPTION_CHARS)
             }
-            _ => 0,
+        };
+        listed.div_ceil(CHARS_PER_TOKEN)
+    }
+
+    fn body_tokens(&self) -> usize {
+        if self.bytes().len() > memory::MAX_BYTES {
+            return 0;
         }
+        memory::loaded_chars(self.body()).div_ceil(CHARS_PER_TOKEN)
+    }
+
+    fn first_line_chars(&self) -> usize {
+        let line = self.body().trim_start().lines().next().unwrap_or_default();
+        line.trim_start_matches('#').trim().chars().count().min(MAX_FIRST_LINE_CHARS)
     }
 }
 
 impl Module {
+    /// The estimate for this module alone, without its dependencies.
     pub(crate) fn always_loaded_tokens(&self) -> usize {
-        self.files.iter().map(ModuleFile::always_loaded_tokens).sum()
+        Plan { modules: vec![self] }.always_loaded_tokens()
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub(crate) fn always_loaded_tokens(&self) -> usize {
+        self.always_loaded().iter().map(|load| load.tokens).sum()
+    }
+
+    /// Each file that costs something in every session, once.
+    pub(crate) fn always_loaded(&self) -> Vec<Load<'a>> {
+        let named = |file: &'a ModuleFile, kind| {
+            file.component.as_ref().filter(|found| found.kind == kind).map(|found| &found.name)
+        };
+        let skills: HashSet<_> =
+            self.files().filter_map(|(_, file)| named(file, Kind::Skill)).collect();
+        let imported = self.imported();
+        let loads = self.files().filter_map(|(module, file)| {
+            let is_hidden = named(file, Kind::Command).is_some_and(|name| skills.contains(name));
+            let tokens = match imported.get(&*file.entry.target) {
+                Some(&hops) if hops <= memory::MAX_HOPS => file.body_tokens(),
+                _ if is_hidden => 0,
+                _ => file.always_loaded_tokens(),
+            };
+            (tokens > 0).then_some(Load { module, file, tokens })
+        });
+        loads.collect()
+    }
+
+    /// The targets that CLAUDE.md and the rules import, each with the fewest hops that reach it.
+    /// A rule with `paths` counts too, since the client loads its imports at once.
+    pub(crate) fn imported(&self) -> HashMap<&'a Utf8Path, usize> {
+        let files = || self.files().map(|(_, file)| file);
+        let by_target: HashMap<&Utf8Path, _> =
+            files().map(|file| (&*file.entry.target, file)).collect();
+        let roots = files().filter(|file| matches!(file.kind(), Some(Kind::Memory | Kind::Rule)));
+        let mut pending: VecDeque<_> = roots.map(|file| (file, 0)).collect();
+        let mut reached = HashMap::new();
+        while let Some((importer, hops)) = pending.pop_front() {
+            for import in memory::imports(importer.body()) {
+                let target = memory::resolve(&importer.entry.target, import);
+                if let Some((&target, &file)) =
+                    target.and_then(|target| by_target.get_key_value(&*target))
+                    && !reached.contains_key(target)
+                {
+                    reached.insert(target, hops + 1);
+                    pending.push_back((file, hops + 1));
+                }
+            }
+        }
+        reached
     }
 }

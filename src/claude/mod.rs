@@ -3,5 +3,8 @@
 pub(crate) mod component;
 pub(crate) mod front_matter;
 pub(crate) mod hook;
+pub(crate) mod memory;
 pub(crate) mod permission;
 pub(crate) mod settings;
+pub(crate) mod shape;
+mod yaml;
