@@ -6,11 +6,17 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Module, ModuleFile, Plan};
 use crate::claude::component::Kind;
 use crate::claude::memory;
+use crate::diagnostic::Span;
+
+/// The method, in a sentence to show beside the figures.
+pub(crate) const METHOD: &str = "Estimated at four characters to a token: CLAUDE.md, rules without \
+    `paths` and their imports count whole; agents, skills and commands count by name and \
+    description; what a SessionStart hook prints is left out.";
 
 const CHARS_PER_TOKEN: usize = 4;
 /// Where the client cuts `description` and `when_to_use` together.
@@ -24,6 +30,20 @@ pub(crate) struct Load<'a> {
     pub(crate) module: &'a Module,
     pub(crate) file: &'a ModuleFile,
     pub(crate) tokens: usize,
+}
+
+/// A file's body read as instructions. Every plan that holds the file shares one reading.
+#[derive(Debug)]
+pub(super) struct Memory {
+    tokens: usize,
+    imports: Vec<Import>,
+}
+
+/// An `@path` that stays inside the Claude folder.
+#[derive(Debug)]
+pub(crate) struct Import {
+    pub(crate) span: Span,
+    pub(crate) target: Utf8PathBuf,
 }
 
 impl ModuleFile {
@@ -43,7 +63,7 @@ impl ModuleFile {
         let chars = |key| front.text(key).map(|text| text.trim().chars().count());
         let listed = match component.kind {
             Kind::Rule | Kind::Skill if front.is_scoped() => 0,
-            Kind::Memory | Kind::Rule => return self.body_tokens(),
+            Kind::Memory | Kind::Rule => return self.memory().tokens,
             Kind::Agent => chars("name").zip(chars("description")).map_or(0, |(a, b)| a + b),
             Kind::Skill | Kind::Command if front.flag("disable-model-invocation") => 0,
             Kind::Skill | Kind::Command => {
@@ -55,11 +75,26 @@ impl ModuleFile {
         listed.div_ceil(CHARS_PER_TOKEN)
     }
 
-    fn body_tokens(&self) -> usize {
-        if self.bytes().len() > memory::MAX_BYTES {
-            return 0;
-        }
-        memory::loaded_chars(self.body()).div_ceil(CHARS_PER_TOKEN)
+    /// Whether the client reads this file as instructions, and so follows its imports.
+    pub(crate) fn is_instructions(&self) -> bool {
+        matches!(self.kind(), Some(Kind::Memory | Kind::Rule))
+    }
+
+    pub(crate) fn imports(&self) -> &[Import] {
+        &self.memory().imports
+    }
+
+    fn memory(&self) -> &Memory {
+        self.memory.get_or_init(|| {
+            let source = self.source.as_ref().filter(|_| self.bytes().len() <= memory::MAX_BYTES);
+            let Some(source) = source else { return Memory { tokens: 0, imports: Vec::new() } };
+            let imports = memory::imports(self.body()).into_iter().filter_map(|path| {
+                let target = memory::resolve(&self.entry.target, path)?;
+                Some(Import { span: source.span_of(path), target })
+            });
+            let tokens = memory::loaded_chars(self.body()).div_ceil(CHARS_PER_TOKEN);
+            Memory { tokens, imports: imports.collect() }
+        })
     }
 
     fn first_line_chars(&self) -> usize {
@@ -91,7 +126,7 @@ impl<'a> Plan<'a> {
         let loads = self.files().filter_map(|(module, file)| {
             let is_hidden = named(file, Kind::Command).is_some_and(|name| skills.contains(name));
             let tokens = match imported.get(&*file.entry.target) {
-                Some(&hops) if hops <= memory::MAX_HOPS => file.body_tokens(),
+                Some(&hops) if hops <= memory::MAX_HOPS => file.memory().tokens,
                 _ if is_hidden => 0,
                 _ => file.always_loaded_tokens(),
             };
@@ -104,16 +139,17 @@ impl<'a> Plan<'a> {
     /// A rule with `paths` counts too, since the client loads its imports at once.
     pub(crate) fn imported(&self) -> HashMap<&'a Utf8Path, usize> {
         let files = || self.files().map(|(_, file)| file);
+        let roots = files().filter(|file| file.is_instructions() && !file.imports().is_empty());
+        let mut pending: VecDeque<_> = roots.map(|file| (file, 0)).collect();
+        if pending.is_empty() {
+            return HashMap::new();
+        }
         let by_target: HashMap<&Utf8Path, _> =
             files().map(|file| (&*file.entry.target, file)).collect();
-        let roots = files().filter(|file| matches!(file.kind(), Some(Kind::Memory | Kind::Rule)));
-        let mut pending: VecDeque<_> = roots.map(|file| (file, 0)).collect();
         let mut reached = HashMap::new();
         while let Some((importer, hops)) = pending.pop_front() {
-            for import in memory::imports(importer.body()) {
-                let target = memory::resolve(&importer.entry.target, import);
-                if let Some((&target, &file)) =
-                    target.and_then(|target| by_target.get_key_value(&*target))
+            for import in importer.imports() {
+                if let Some((&target, &file)) = by_target.get_key_value(&*import.target)
                     && !reached.contains_key(target)
                 {
                     reached.insert(target, hops + 1);

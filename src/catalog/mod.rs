@@ -2,6 +2,7 @@
 
 mod check;
 pub(crate) mod cost;
+pub(crate) mod inspection;
 mod manifest;
 mod module;
 pub(crate) mod placeholder;
@@ -18,7 +19,9 @@ use rayon::prelude::*;
 
 use crate::diagnostic::{Diagnostic, Rule, Source};
 use crate::fs;
-pub(crate) use manifest::{CATEGORIES, FileEntry, Manifest, ModuleName, Prompt, Scope, Status};
+pub(crate) use manifest::{
+    CATEGORIES, FileEntry, FileType, Manifest, ModuleName, Prompt, Scope, Status,
+};
 pub(crate) use module::{Module, ModuleFile};
 pub(crate) use plan::{Action, Plan};
 pub(crate) use preset::Preset;

@@ -1,7 +1,11 @@
 //! One module in memory: its manifest, its README and the files that it declares.
 
+use std::sync::OnceLock;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::cost::Memory;
+use super::inspection::Inspection;
 use super::reader::{Reader, SOURCE_ESCAPES};
 use super::{FileEntry, Manifest, ModuleName};
 use crate::claude::component::Component;
@@ -48,6 +52,8 @@ pub(crate) struct Module {
     pub(crate) files: Vec<ModuleFile>,
     /// What reading the module found.
     pub(super) findings: Vec<Diagnostic>,
+    /// Filled by the first check, and kept for as long as the module's files do not change.
+    pub(crate) inspection: OnceLock<Inspection>,
 }
 
 /// A declared file with its content.
@@ -69,6 +75,7 @@ pub(crate) struct ModuleFile {
     pub(crate) fragment: Option<Node>,
     /// The bytes on disk, where they are not simply the text of `source`.
     raw: Option<Vec<u8>>,
+    pub(super) memory: OnceLock<Memory>,
 }
 
 impl ModuleFile {
@@ -119,6 +126,7 @@ impl Module {
             readme: None,
             files: Vec::new(),
             findings,
+            inspection: OnceLock::new(),
         }))
     }
 
@@ -192,6 +200,7 @@ impl Module {
                 .is_none_or(|source| source.text.as_bytes() != bytes)
                 .then_some(bytes),
             source,
+            memory: OnceLock::new(),
         };
         if let Some(source) = file.source.as_ref().filter(|_| file.is_markdown()) {
             file.front_matter = FrontMatter::parse(&source.text);

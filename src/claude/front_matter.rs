@@ -107,7 +107,7 @@ impl FrontMatter {
 }
 
 impl<'a> Entry<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
+    pub(crate) fn parse(line: &'a str) -> Option<Self> {
         let (key, rest) = line.split_once(':')?;
         let is_key = key.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
         (is_key && !key.is_empty() && rest.chars().next().is_none_or(char::is_whitespace))
@@ -122,6 +122,11 @@ impl<'a> Entry<'a> {
         let is_list = || value.starts_with('[') && yaml::parse(value).is_ok_and(|v| v.is_array());
         (is_risky && !is_quoted && !key.contains(|c: char| c.is_ascii_digit()) && !is_list())
             .then(|| Value::from(value).to_string())
+    }
+
+    /// Whether this line alone is YAML for the text that stands on it.
+    pub(crate) fn reads_as_written(&self) -> bool {
+        yaml::parse(&format!("key: {}", self.value)).is_ok_and(|read| read["key"] == self.value)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Claude Code's own formats, as the client really reads them.
 
 pub(crate) mod component;
+pub(crate) mod folder;
 pub(crate) mod front_matter;
 pub(crate) mod hook;
 pub(crate) mod memory;

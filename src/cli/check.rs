@@ -2,25 +2,38 @@
 
 use std::process::ExitCode;
 
-use anstream::{print, println};
-use anyhow::{Context, Result};
+use anstream::{eprintln, println};
+use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use super::{Env, exit_code};
-use crate::diagnostic::{Summary, format};
+use crate::catalog::cost;
+use crate::diagnostic::{Diagnostic, Summary, fix, format};
 use crate::fs::{self, At};
+use crate::lint::budget::Costs;
 use crate::pipeline::Project;
+use crate::text::count;
+
+/// One fix can uncover another, as when front matter is first read. No chain is this long.
+const MAX_FIX_PASSES: usize = 8;
 
 /// Validate modules, presets, records and diagrams
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ccgm check --strict --format short")]
 pub(super) struct Args {
-    /// Report only the findings in this file or folder
+    /// Report, and fix, only the findings in this file or folder
     #[arg(long, value_name = "PATH")]
     file: Option<Utf8PathBuf>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Mend the mechanical findings in place, and report the rest
+    #[arg(long)]
+    fix: bool,
+    /// Instead of findings, list the tokens that each preset and module loads into every session
+    #[arg(long, conflicts_with_all = ["file", "strict", "fix"])]
+    tokens: bool,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
@@ -28,33 +41,96 @@ pub(super) struct Args {
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 enum Format {
+    /// With source lines, and repeats grouped
     Human,
+    /// One line for each finding
     Short,
+    /// One JSON object
     Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
 }
 
 impl Args {
     pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
         let root = env.root()?;
-        let only = self.file.as_deref().map(|file| locate(file, &env.cwd, &root)).transpose()?;
-        let mut findings = Project::load(&root).check();
-        if let Some(only) = only {
-            findings.retain(|finding| fs::resolve(&root.join(&finding.path)).starts_with(&only));
+        if self.tokens {
+            return print_tokens(&Costs::of(&Project::load(&root).catalog), self.format);
         }
+        let only = self.file.as_deref().map(|file| locate(file, &env.cwd, &root)).transpose()?;
+        let check = || {
+            let mut findings = Project::load(&root).check();
+            if let Some(only) = &only {
+                findings.retain(|finding| fs::resolve(&root.join(&finding.path)).starts_with(only));
+            }
+            findings
+        };
+        let findings = if self.fix { mend(&root, check)? } else { check() };
         let summary = Summary::of(&findings);
         match self.format {
-            Format::Human => println!("{}{summary}", format::human(&findings)),
-            Format::Short => print!("{}{summary}\n", format::short(&findings)),
+            Format::Human => println!("{}{summary}{}", format::human(&findings), hint(&findings)),
+            Format::Short => println!("{}{summary}", format::short(&findings)),
             Format::Json => println!("{:#}", format::json(&findings)),
+            Format::Github => println!("{}{summary}", format::github(&findings, base(&root))),
+            Format::Sarif => println!("{:#}", format::sarif(&findings, base(&root))),
         }
         Ok(exit_code(summary.fails(self.strict)))
     }
 }
 
+/// Applies fixes until there are none, and returns the findings that are left.
+fn mend(root: &Utf8Path, check: impl Fn() -> Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
+    let mut findings = check();
+    for _ in 0..MAX_FIX_PASSES {
+        let mended = fix::apply(root, &findings)?;
+        if mended.is_empty() {
+            break;
+        }
+        for (path, edits) in mended {
+            eprintln!("fixed {} in {}", count(edits, "finding"), path.as_str().escape_debug());
+        }
+        findings = check();
+    }
+    Ok(findings)
+}
+
+fn hint(findings: &[Diagnostic]) -> String {
+    match findings.iter().filter(|finding| finding.fix.is_some()).count() {
+        0 => String::new(),
+        fixable => format!("; `ccgm check --fix` mends {}", count(fixable, "finding")),
+    }
+}
+
+fn print_tokens(costs: &Costs<'_>, format: Format) -> Result<ExitCode> {
+    match format {
+        Format::Json => println!("{}", serde_json::to_string_pretty(costs)?),
+        Format::Human | Format::Short => {
+            for (kind, rows) in [("preset", &costs.presets), ("module", &costs.modules)] {
+                for (name, tokens) in rows.iter().sorted_by(|a, b| b.1.cmp(a.1)) {
+                    println!("{tokens:>8}  {kind}  {name}");
+                }
+            }
+            println!("\n{}", cost::METHOD);
+        }
+        Format::Github | Format::Sarif => bail!("`--tokens` prints `human` or `json`"),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The root's path in its repository, which is where CI systems look for a finding's file.
+fn base(root: &Utf8Path) -> &Utf8Path {
+    let repository = root.ancestors().find(|dir| dir.join(".git").exists());
+    repository.and_then(|top| root.strip_prefix(top).ok()).unwrap_or("".into())
+}
+
 /// The real path of `--file`, which may be relative to the current folder or to the root.
 fn locate(file: &Utf8Path, cwd: &Utf8Path, root: &Utf8Path) -> Result<Utf8PathBuf> {
-    let real = (cwd.join(file).canonicalize_utf8().ok().filter(|real| real.starts_with(root)))
-        .map_or_else(|| root.join(file).canonicalize_utf8().at("find", file), Ok)?;
+    let real = match cwd.join(file).canonicalize_utf8() {
+        Ok(real) if real.starts_with(root) => real,
+        here => root.join(file).canonicalize_utf8().or(here).at("find", file)?,
+    };
     Some(real)
         .filter(|real| real.starts_with(root))
         .with_context(|| format!("{file} is outside the root {root}"))

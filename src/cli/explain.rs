@@ -1,12 +1,48 @@
+//! `ccgm explain`
+
 use std::process::ExitCode;
 
-use super::Env;
+use anstream::{print, println};
+use anyhow::{Result, anyhow};
 
+use super::Env;
+use crate::pipeline::rules;
+
+const BOLD: anstyle::Style = anstyle::Style::new().bold();
+
+/// Say what a rule of `ccgm check` means, or list the rules
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:\n  ccgm explain hook-timeout-milliseconds")]
+pub(super) struct Args {
+    /// The id that a finding shows in brackets
+    rule: Option<String>,
+    /// Print the whole rule reference as Markdown
+    #[arg(long, conflicts_with = "rule")]
+    all: bool,
+}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, _env: &Env) -> Result<ExitCode> {
+        if let Some(id) = self.rule {
+            let rule =
+                rules::find(&id).map_err(|help| anyhow!("there is no rule `{id}`; {help}"))?;
+            println!("{BOLD}{id}{BOLD:#} ({})\n", rule.severity);
+            println!("{}\n\n{}", rule.summary(), rule.explanation());
+        } else if self.all {
+            print!("{}", rules::reference()?);
+        } else {
+            list();
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn list() {
+    let width = rules::all().map(|rule| rule.id.len()).max().unwrap_or_default();
+    for (title, tables) in rules::GROUPS {
+        println!("{BOLD}{title}{BOLD:#}");
+        for rule in tables.concat() {
+            println!("  {:width$}  {:7}  {}", rule.id, rule.severity, rule.summary());
+        }
     }
 }

@@ -1,12 +1,40 @@
+//! `ccgm schema`
+
 use std::process::ExitCode;
 
-use super::Env;
+use anstream::println;
+use schemars::generate::SchemaSettings;
 
+use super::Env;
+use crate::catalog::Manifest;
+use crate::config::Config;
+
+/// Print the JSON Schema of module.json or ccgm.toml, for editors
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:\n  ccgm schema module > module.schema.json")]
+pub(super) struct Args {
+    /// The file to describe
+    #[arg(value_enum)]
+    file: File,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum File {
+    /// module.json
+    Module,
+    /// ccgm.toml
+    Config,
+}
 
 impl Args {
     pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+        // Draft 7 is the newest that the common JSON and TOML editors read in full.
+        let generator = SchemaSettings::draft07().into_generator();
+        let schema = match self.file {
+            File::Module => generator.into_root_schema_for::<Manifest>(),
+            File::Config => generator.into_root_schema_for::<Config>(),
+        };
+        println!("{:#}", schema.as_value());
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,5 +1,6 @@
 //! Findings: which rule was broken, where, and how to mend it.
 
+pub(crate) mod fix;
 pub(crate) mod format;
 mod source;
 

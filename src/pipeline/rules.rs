@@ -1,18 +1,134 @@
 //! Every rule in one table, and the levels that `ccgm.toml` gives them.
 
-use crate::config::Config;
-use crate::diagnostic::{Diagnostic, Rule};
+use std::collections::BTreeMap;
+
+use globset::{GlobBuilder, GlobMatcher};
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::config::{Config, Level};
+use crate::diagnostic::{Diagnostic, Rule, Severity, suggest};
+use crate::text::template;
 use crate::{catalog, config, diagnostic, json, lint};
 
 /// The rules under the headings of the rule reference.
 pub(crate) const GROUPS: &[(&str, &[&[&Rule]])] = &[
     ("Files", &[diagnostic::RULES, json::RULES, config::RULES]),
     ("Modules and presets", catalog::RULES),
-    ("Claude Code", lint::RULES),
+    ("Settings and hooks", lint::SETTINGS_RULES),
+    ("Rules, commands, agents and skills", lint::COMPONENT_RULES),
+    ("Across modules", lint::CROSS_MODULE_RULES),
+    ("Supply chain", &[lint::supply_chain::RULES]),
+    ("Context budget", &[lint::budget::RULES]),
 ];
 
-/// Applies the configured levels, and sorts by place.
-pub(crate) fn settle(mut findings: Vec<Diagnostic>, _config: &Config) -> Vec<Diagnostic> {
-    findings.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
+pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {
+    GROUPS.iter().flat_map(|(_, tables)| tables.concat())
+}
+
+/// The rule with this id, or advice on what may have been meant.
+pub(crate) fn find(id: &str) -> Result<&'static Rule, String> {
+    all()
+        .find(|rule| rule.id == id)
+        .ok_or_else(|| suggest(id, all().map(|rule| rule.id), "`ccgm explain` lists the rules"))
+}
+
+/// The rule reference in Markdown, which is `docs/rules.md`.
+pub(crate) fn reference() -> Result<String, minijinja::Error> {
+    let groups = GROUPS.iter().map(|(title, tables)| {
+        let rules = tables.concat().into_iter().map(|rule| {
+            json!({
+                "id": rule.id,
+                "severity": rule.severity,
+                "summary": rule.summary(),
+                "explanation": rule.explanation(),
+            })
+        });
+        json!({ "title": title, "rules": rules.collect_vec() })
+    });
+    template!("text/rules.md").render(&json!({ "groups": groups.collect_vec() }))
+}
+
+/// Applies the configured levels, drops what was found twice, and sorts by place.
+pub(crate) fn settle(mut findings: Vec<Diagnostic>, config: &Config) -> Vec<Diagnostic> {
+    let levels = Levels::new(config, &mut findings);
+    findings.retain_mut(|finding| {
+        levels.severity(finding).inspect(|&severity| finding.severity = severity).is_some()
+    });
+    findings.sort_by(|a, b| order(a).cmp(&order(b)));
+    findings.dedup_by(|a, b| order(a) == order(b));
     findings
+}
+
+fn order(finding: &Diagnostic) -> impl Ord {
+    (&finding.path, finding.line, finding.column, finding.rule.id, &finding.message)
+}
+
+/// The `[check]` section, with its globs compiled.
+struct Levels<'a> {
+    everywhere: &'a BTreeMap<String, Level>,
+    by_path: Vec<(GlobMatcher, &'a BTreeMap<String, Level>)>,
+}
+
+impl<'a> Levels<'a> {
+    fn new(config: &'a Config, findings: &mut Vec<Diagnostic>) -> Self {
+        let config::Check { rules, paths } = &config.check;
+        for id in paths.values().chain([rules]).flat_map(BTreeMap::keys) {
+            if let Err(help) = find(id) {
+                findings.push(config.invalid(id, format!("there is no rule `{id}`"), help));
+            }
+        }
+        let mut by_path = Vec::new();
+        for (pattern, levels) in paths {
+            let trimmed = pattern.trim_start_matches("./").trim_end_matches('/');
+            match GlobBuilder::new(trimmed).literal_separator(true).build() {
+                Ok(glob) => by_path.push((glob.compile_matcher(), levels)),
+                Err(error) => findings.push(config.invalid(
+                    pattern,
+                    format!("`{pattern}` is not a glob: {}", error.kind()),
+                    "write a path from the root, such as \"modules/legacy/**\"",
+                )),
+            }
+        }
+        Self { everywhere: rules, by_path }
+    }
+
+    /// `None` where the rule is off. A faulty `ccgm.toml` cannot excuse itself.
+    fn severity(&self, finding: &Diagnostic) -> Option<Severity> {
+        let id = finding.rule.id;
+        let for_path = self.by_path.iter().rev().find_map(|(glob, levels)| {
+            levels.get(id).filter(|_| finding.path.ancestors().any(|path| glob.is_match(path)))
+        });
+        match for_path.or(self.everywhere.get(id)).filter(|_| id != config::INVALID.id) {
+            None => Some(finding.severity),
+            Some(Level::Error) => Some(Severity::Error),
+            Some(Level::Warning) => Some(Severity::Warning),
+            Some(Level::Note) => Some(Severity::Note),
+            Some(Level::Off) => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rule_has_its_own_id_a_summary_and_an_explanation() {
+        assert_eq!(all().map(|rule| rule.id).duplicates().collect_vec(), [""; 0]);
+        for rule in all() {
+            assert!(rule.id.chars().all(|c| c.is_ascii_lowercase() || c == '-'), "{}", rule.id);
+            assert!(rule.summary().ends_with('.'), "{}: the summary is one line", rule.id);
+            assert!(!rule.explanation().is_empty(), "{} has no explanation", rule.id);
+        }
+    }
+
+    #[test]
+    fn the_rule_reference_is_current() {
+        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md"));
+        assert!(
+            page.unwrap() == reference().unwrap(),
+            "docs/rules.md is stale: run `cargo run -q -- explain --all > docs/rules.md`"
+        );
+    }
 }

@@ -1,0 +1,82 @@
+//! Paths into the Claude folder, as hooks and prompts spell them.
+
+use memchr::memmem;
+
+const FOLDER: &str = ".claude/";
+const HOMES: [&str; 6] = ["~/", "$HOME/", "${HOME}/", "\"$HOME\"/", "\"${HOME}\"/", "__HOME__/"];
+const PROJECTS: [&str; 5] = [
+    "$CLAUDE_PROJECT_DIR/",
+    "${CLAUDE_PROJECT_DIR}/",
+    "\"$CLAUDE_PROJECT_DIR\"/",
+    "\"${CLAUDE_PROJECT_DIR}\"/",
+    "./",
+];
+
+/// Which of the two Claude folders a path leads into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Folder {
+    Home,
+    Project,
+}
+
+/// A path below `.claude/` in a text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Mention<'a> {
+    pub(crate) folder: Folder,
+    /// The text before the path.
+    pub(crate) before: &'a str,
+    /// The part below `.claude/`, as a slice of the text.
+    pub(crate) target: &'a str,
+}
+
+/// Each `~/.claude/x`, `$CLAUDE_PROJECT_DIR/.claude/x` or bare `.claude/x` in `text`.
+pub(crate) fn mentions(text: &str) -> impl Iterator<Item = Mention<'_>> {
+    memmem::find_iter(text.as_bytes(), FOLDER).filter_map(|at| {
+        let (folder, before) = start(&text[..at])?;
+        let rest = &text[at + FOLDER.len()..];
+        let path = rest.split(|c| !is_path_char(c)).next()?;
+        Some(Mention { folder, before, target: path.trim_end_matches('.') })
+    })
+}
+
+/// The folder and the target that one whole word of a command names, spaces and all.
+pub(crate) fn split(word: &str) -> Option<(Folder, &str)> {
+    let (before, target) = word.split_once(FOLDER)?;
+    start(before).filter(|(_, rest)| rest.is_empty()).map(|(folder, _)| (folder, target))
+}
+
+fn start(before: &str) -> Option<(Folder, &str)> {
+    let strip = |marks: &[&str]| marks.iter().find_map(|mark| before.strip_suffix(mark));
+    strip(&HOMES).map(|rest| (Folder::Home, rest)).or_else(|| {
+        let rest = strip(&PROJECTS).unwrap_or(before);
+        (!rest.ends_with(is_path_char)).then_some((Folder::Project, rest))
+    })
+}
+
+fn is_path_char(c: char) -> bool {
+    c.is_alphanumeric() || "._-+/".contains(c)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mention_ends_where_the_prose_goes_on() {
+        let text =
+            r#"See ~/.claude/é.md. Run "$HOME"/.claude/bin/x, `.claude/y` or /srv/.claude/z"#;
+        let found: Vec<_> = mentions(text).map(|found| (found.folder, found.target)).collect();
+        assert_eq!(
+            found,
+            [(Folder::Home, "é.md"), (Folder::Home, "bin/x"), (Folder::Project, "y")]
+        );
+    }
+
+    #[test]
+    fn a_word_is_split_only_when_it_is_all_path() {
+        assert_eq!(split("${HOME}/.claude/a b.sh"), Some((Folder::Home, "a b.sh")));
+        assert_eq!(split("./.claude/a"), Some((Folder::Project, "a")));
+        assert_eq!(split("--log=~/.claude/a"), None);
+        assert_eq!(split("../.claude/a"), None);
+    }
+}

@@ -1,0 +1,101 @@
+//! The tokens that modules and presets put into every session, against the limits in `ccgm.toml`.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::catalog::{Catalog, Module, Plan, Preset, cost};
+use crate::config::Config;
+use crate::diagnostic::{Diagnostic, rules, suggest};
+
+rules! {
+    /// A module or a preset loads more into every session than `[budget]` in `ccgm.toml` allows.
+    ///
+    /// Tokens are estimated at four characters each. CLAUDE.md, rules without `paths` and their
+    /// imports count whole; agents, skills and commands count by name and description. A module
+    /// counts alone, and a preset with all its dependencies. `ccgm check --tokens` lists the
+    /// estimates.
+    ///
+    /// To load less, give a rule `paths`, turn it into a skill, or set `disable-model-invocation`
+    /// on a command that only people call.
+    EXCEEDED: Error = "budget-exceeded";
+}
+
+/// How many of the largest contributors a finding names.
+const NAMED: usize = 3;
+
+/// The estimated always-loaded tokens of everything in a catalogue, by name.
+#[derive(Debug, Serialize)]
+pub(crate) struct Costs<'a> {
+    method: &'static str,
+    pub(crate) presets: BTreeMap<&'a str, usize>,
+    pub(crate) modules: BTreeMap<&'a str, usize>,
+}
+
+impl<'a> Costs<'a> {
+    pub(crate) fn of(catalog: &'a Catalog) -> Self {
+        let presets = catalog.presets.iter().map(|preset| {
+            (preset.name.as_str(), catalog.plan(preset.names()).always_loaded_tokens())
+        });
+        let modules = catalog.modules().map(|m| (m.name.as_str(), m.always_loaded_tokens()));
+        Self { method: cost::METHOD, presets: presets.collect(), modules: modules.collect() }
+    }
+}
+
+pub(super) fn check(catalog: &Catalog, config: &Config, findings: &mut Vec<Diagnostic>) {
+    let budget = &config.budget;
+    if let Some(limit) = budget.module {
+        findings.extend(catalog.modules().filter_map(|module| check_module(module, limit)));
+    }
+    for preset in &catalog.presets {
+        let limit = budget.presets.get(&preset.name).copied().or(budget.preset);
+        findings.extend(limit.and_then(|limit| check_preset(preset, catalog, limit)));
+    }
+    for name in budget.presets.keys().filter(|name| catalog.preset(name).is_none()) {
+        let presets = catalog.presets.iter().map(|preset| preset.name.as_str());
+        let help = suggest(name, presets, "remove this budget");
+        findings.push(config.invalid(name, format!("there is no preset `{name}`"), help));
+    }
+}
+
+fn check_module(module: &Module, limit: usize) -> Option<Diagnostic> {
+    let loads = Plan { modules: vec![module] }.always_loaded();
+    let parts = loads.iter().map(|load| (load.file.path.as_str(), load.tokens));
+    let excess = Excess::of(parts, limit)?;
+    let largest = loads.iter().find(|load| load.file.path.as_str() == excess.largest)?;
+    let message = format!("the module `{}` {}", module.name, excess.message);
+    let help = "give a rule `paths`, turn it into a skill, or raise `budget.module` in ccgm.toml";
+    Some(EXCEEDED.at(&module.source, module.source_span(&largest.file.path), message, help))
+}
+
+fn check_preset(preset: &Preset, catalog: &Catalog, limit: usize) -> Option<Diagnostic> {
+    let loads = catalog.plan(preset.names()).always_loaded();
+    let by_module = loads.iter().map(|load| (load.module.name.as_str(), load.tokens));
+    let excess = Excess::of(by_module.into_grouping_map().sum(), limit)?;
+    let brings_it = |name: &str| catalog.plan([name]).contains(excess.largest);
+    let (_, span) = preset.entries.iter().find(|(name, _)| brings_it(name))?;
+    let message = format!("the preset `{}` {}", preset.name, excess.message);
+    let help = "drop a module, give its rules `paths`, or raise the budget in ccgm.toml";
+    Some(EXCEEDED.at(&preset.source, span.clone(), message, help))
+}
+
+/// Parts that add up to more than a limit.
+struct Excess<'a> {
+    largest: &'a str,
+    message: String,
+}
+
+impl<'a> Excess<'a> {
+    fn of(parts: impl IntoIterator<Item = (&'a str, usize)>, limit: usize) -> Option<Self> {
+        let by_size = |&(name, tokens): &_| (std::cmp::Reverse(tokens), name);
+        let parts = parts.into_iter().sorted_by_key(by_size).collect_vec();
+        let total: usize = parts.iter().map(|(_, tokens)| tokens).sum();
+        let named = parts.iter().take(NAMED).map(|(name, tokens)| format!("{name} {tokens}"));
+        let message = format!(
+            "loads about {total} tokens into every session, over its budget of {limit} (largest: {})",
+            named.format(", ")
+        );
+        Some(Self { largest: parts.first()?.0, message }).filter(|_| total > limit)
+    }
+}

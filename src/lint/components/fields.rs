@@ -1,0 +1,190 @@
+//! What the keys of a rule, an agent or a skill must say for the client to use the file.
+
+use serde_json::Value;
+
+use super::Check;
+use crate::catalog::cost::MAX_DESCRIPTION_CHARS;
+use crate::claude::component::Kind;
+use crate::claude::front_matter::Reading;
+use crate::claude::shape::{Loss, MODES};
+use crate::diagnostic::{rules, suggest};
+use crate::lint::settings;
+
+rules! {
+    /// Claude Code skips an agent.
+    ///
+    /// An agent needs a `name` and a `description`, both text. The name has no colon and does not
+    /// start with a hyphen. `hooks`, if present, is a mapping whose PreToolUse and
+    /// PermissionRequest entries are well formed; `hooks: []` is enough to lose the agent.
+    AGENT_SKIPPED: Error = "agent-skipped";
+
+    /// A skill has no front matter, or no description in it.
+    ///
+    /// Claude chooses a skill by its description. Without one it is shown the first line of the
+    /// body, which is usually a heading that does not say when to use the skill.
+    NO_DESCRIPTION: Warning = "skill-no-description";
+
+    /// A value in front matter is ignored, in whole or in part.
+    ///
+    /// A description is text, and is cut at 1,536 characters together with `when_to_use`. An
+    /// agent's `permissionMode` is one of the modes, and `hooks` has the shape that it has in
+    /// settings.
+    VALUE_IGNORED: Warning = "front-matter-value-ignored";
+
+    /// A skill's `name` is not the name of its folder.
+    ///
+    /// Claude Code lists a skill under its folder's name.
+    NAME_MISMATCH: Note = "skill-name-mismatch";
+
+    /// A rule has `paths`, yet is loaded into every session.
+    ///
+    /// An empty list and `**` both count as no `paths` at all. Name the files, or remove the key to
+    /// show that the rule is meant for every session.
+    ALWAYS_LOADS: Warning = "rule-always-loads";
+
+    /// A pattern in `paths` never matches, so the file is not loaded for it.
+    ///
+    /// Patterns are relative to the project and written without `./`, which `--fix` removes. They
+    /// cannot leave the project, and their braces may expand to 1,000 patterns at most.
+    NEVER_LOADS: Warning = "rule-never-loads";
+}
+
+const MAX_PATTERNS: usize = 1000;
+
+impl Check<'_> {
+    pub(super) fn fields(&mut self) {
+        match self.component.kind {
+            Kind::Memory => {}
+            Kind::Rule => {
+                self.unscoped();
+                self.paths();
+            }
+            Kind::Agent => {
+                self.agent();
+                self.hooks();
+            }
+            Kind::Skill => {
+                self.skill();
+                self.paths();
+                self.description();
+                self.hooks();
+            }
+            Kind::Command => {
+                self.description();
+                self.hooks();
+            }
+        }
+    }
+
+    fn agent(&mut self) {
+        for key in ["name", "description"] {
+            if self.front.text(key).is_none_or(|text| text.trim().is_empty()) {
+                let message = format!("this agent has no `{key}` text, so Claude Code skips it");
+                let help = format!("put `{key}: \"...\"` in front matter at the top of the file");
+                self.report(AGENT_SKIPPED, key, message, help);
+            }
+        }
+        if let Some(name) = self.front.text("name")
+            && (name.contains(':') || name.starts_with('-'))
+        {
+            let message = format!("Claude Code skips an agent named `{name}`");
+            self.report(AGENT_SKIPPED, "name", message, "use no colon and no leading hyphen");
+        }
+        if let Some(mode) = self.front.text("permissionMode").filter(|mode| !MODES.contains(mode)) {
+            let help = suggest(mode, MODES.iter().copied(), format!("use {}", MODES.join(", ")));
+            let message = format!("`{mode}` is no permission mode");
+            self.report(VALUE_IGNORED, "permissionMode", message, help);
+        }
+    }
+
+    fn skill(&mut self) {
+        let folder = &self.component.name;
+        if self.front.fields.get("description").is_none_or(|text| text.is_null() || text == "") {
+            let lacking =
+                if self.front.reading == Reading::Absent { "front matter" } else { "description" };
+            let message = format!("the skill `{folder}` has no {lacking}");
+            let help = "start the file with `---`, `description: WHAT IT DOES AND WHEN`, `---`";
+            self.report(NO_DESCRIPTION, "description", message, help);
+        }
+        if let Some(name) = self.front.text("name").filter(|name| name != folder) {
+            let message = format!("this skill is listed as `{folder}`, not `{name}`");
+            self.report(NAME_MISMATCH, "name", message, "give the folder and the skill one name");
+        }
+    }
+
+    fn description(&mut self) {
+        let texts = ["description", "when_to_use"].into_iter().filter_map(|k| self.front.text(k));
+        let length: usize = texts.map(|text| text.trim().chars().count()).sum();
+        if length > MAX_DESCRIPTION_CHARS {
+            let message =
+                format!("only {MAX_DESCRIPTION_CHARS} of these {length} characters count");
+            self.report(VALUE_IGNORED, "description", message, "move the detail into the body");
+        } else if let Some(Value::Array(_) | Value::Object(_)) =
+            self.front.fields.get("description")
+        {
+            let message = "this description is a list or a mapping, so it is left out";
+            self.report(VALUE_IGNORED, "description", message, "put the value in double quotes");
+        }
+    }
+
+    /// The rules for hooks in settings, reported at the `hooks` key.
+    fn hooks(&mut self) {
+        let Some(hooks) = self.front.fields.get("hooks") else { return };
+        let (faults, findings) = settings::check_hooks(hooks);
+        for fault in faults {
+            let is_fatal = fault.loss == Loss::File || !hooks.is_object();
+            if is_fatal && self.component.kind == Kind::Agent {
+                let message = format!("{}, so Claude Code skips this agent", fault.message);
+                self.report(AGENT_SKIPPED, "hooks", message, fault.help);
+            } else {
+                self.report(VALUE_IGNORED, "hooks", fault.message, fault.help);
+            }
+        }
+        for finding in findings {
+            self.report(finding.rule, "hooks", finding.message, finding.help);
+        }
+    }
+
+    fn unscoped(&mut self) {
+        if self.front.fields.contains_key("paths") && !self.front.is_scoped() {
+            let message = "`paths` narrows nothing, so this rule is always loaded";
+            let help = "list patterns such as \"src/**/*.ts\", or remove `paths`";
+            self.report(ALWAYS_LOADS, "paths", message, help);
+        }
+    }
+
+    fn paths(&mut self) {
+        let text = &self.source.text;
+        let mut from = self.span("paths").end.min(self.front.block.end);
+        for pattern in self.front.paths() {
+            let written = text[from..self.front.block.end].find(pattern).map(|at| from + at);
+            let span = written.map_or_else(|| self.span("paths"), |at| at..at + pattern.len());
+            from = written.map_or(from, |_| span.end);
+            let finding = |help| {
+                NEVER_LOADS.at(self.source, span, format!("`{pattern}` never matches"), help)
+            };
+            if let Some(rest) = pattern.strip_prefix("./") {
+                let finding = finding(format!("write \"{rest}\""));
+                // A value that starts with `*` or a bracket would need quotes that may be missing.
+                let fixable = written.filter(|&at| {
+                    text[..at].ends_with(['"', '\'']) || rest.starts_with(char::is_alphanumeric)
+                });
+                self.findings.push(match fixable {
+                    Some(at) => finding.with_fix(at..at + 2, ""),
+                    None => finding,
+                });
+            } else if pattern.starts_with("../") || pattern.starts_with("~/") {
+                self.findings.push(finding("write a path inside the project".to_owned()));
+            } else if expansions(pattern) > MAX_PATTERNS {
+                let help = format!("its braces make over {MAX_PATTERNS} patterns; use a wildcard");
+                self.findings.push(finding(help));
+            }
+        }
+    }
+}
+
+/// How many patterns the braces expand to, or fewer where they nest.
+fn expansions(pattern: &str) -> usize {
+    let groups = pattern.split('{').skip(1).filter_map(|rest| rest.split_once('}'));
+    groups.fold(1, |count, (group, _)| count.saturating_mul(group.split(',').count()))
+}

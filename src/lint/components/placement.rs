@@ -1,0 +1,105 @@
+//! Files that never reach the client: installed where it does not look, or not installed at all.
+
+use std::collections::HashSet;
+
+use camino::Utf8Path;
+
+use crate::catalog::{FileType, Module};
+use crate::claude::component::{Component, Kind};
+use crate::diagnostic::{Diagnostic, rules};
+use crate::fs;
+
+rules! {
+    /// A file is installed where Claude Code never looks for it.
+    ///
+    /// A skill is `skills/NAME/SKILL.md`, in capitals and exactly one folder deep. Rules, commands
+    /// and agents end in `.md`, below `rules/`, `commands/` and `agents/`. Targets are already
+    /// inside the Claude folder, so they do not start with `.claude/`.
+    NEVER_FOUND: Error = "target-never-found";
+
+    /// A module holds a rule, command, agent or skill file that its manifest does not declare.
+    ///
+    /// Only what `files` names is installed. Declare the file, or move it out of `rules/`,
+    /// `commands/`, `agents/` or `skills/`. READMEs, hidden files and tests are expected to stay
+    /// behind.
+    UNDECLARED: Warning = "file-undeclared";
+}
+
+const STAY_BEHIND: [&str; 7] =
+    ["README.md", "__pycache__", "evals", "fixtures", "node_modules", "test", "tests"];
+
+pub(in crate::lint) fn check(root: &Utf8Path, module: &Module, findings: &mut Vec<Diagnostic>) {
+    let skills: HashSet<_> = (module.files.iter().filter(|file| file.kind() == Some(Kind::Skill)))
+        .filter_map(|file| file.entry.target.parent())
+        .collect();
+    for file in module.files.iter().filter(|file| file.component.is_none()) {
+        let target = &file.entry.target;
+        // Inside a skill, any file may be reference material or an example.
+        let is_material = target.ancestors().any(|folder| skills.contains(folder))
+            || matches!(file.entry.kind, Some(FileType::Doc | FileType::SkillReference));
+        if let Some(meant) = meant(target.as_str()).filter(|_| !is_material) {
+            findings.push(NEVER_FOUND.at(
+                &module.source,
+                module.target_span(&file.path),
+                format!("Claude Code never finds `{target}`"),
+                format!("install it as \"{meant}\""),
+            ));
+        }
+    }
+    findings.extend(undeclared(root, module));
+}
+
+/// The target at which the client would find a file that looks meant for it.
+fn meant(target: &str) -> Option<String> {
+    if let Some(inside) = target.strip_prefix(".claude/") {
+        return Some(inside.to_owned());
+    }
+    let parts: Vec<_> = target.split('/').collect();
+    let meant = match parts[..] {
+        [name] if name.eq_ignore_ascii_case("CLAUDE.md") => "CLAUDE.md".to_owned(),
+        ["skills" | "skill", .., folder, name] if name.eq_ignore_ascii_case("SKILL.md") => {
+            format!("skills/{folder}/SKILL.md")
+        }
+        ["skills", "SKILL.md"] => "skills/NAME/SKILL.md".to_owned(),
+        ["skills", name] if !name.eq_ignore_ascii_case("README.md") => {
+            format!("skills/{}/SKILL.md", name.strip_suffix(".md")?)
+        }
+        ["rules", ..] => format!("{}.md", target.strip_suffix(".mdc")?),
+        [folder @ ("rule" | "command" | "agent"), ..] => {
+            target.replacen(folder, &format!("{folder}s"), 1)
+        }
+        _ => return None,
+    };
+    Component::at(meant.as_str().into()).map(|_| meant)
+}
+
+fn undeclared(root: &Utf8Path, module: &Module) -> Vec<Diagnostic> {
+    let manifest = &module.manifest;
+    let declared: HashSet<&Utf8Path> =
+        manifest.files.keys().chain(&manifest.post_install).map(AsRef::as_ref).collect();
+    let dir = root.join(&module.dir);
+    // What cannot be listed cannot be judged, and a declared file in it is reported as unreadable.
+    let present = ["rules", "commands", "agents", "skills"].into_iter().flat_map(|folder| {
+        let files = fs::walk(&dir.join(folder)).unwrap_or_default();
+        files.into_iter().map(move |file| Utf8Path::new(folder).join(file))
+    });
+    let is_linked = |path: &Utf8Path| {
+        let real = fs::resolve(&dir.join(path));
+        let links = declared.iter().map(|file| dir.join(file)).filter(|file| file.is_symlink());
+        real.is_dir() || links.map(|link| fs::resolve(&link)).any(|file| file == real)
+    };
+    let findings = present.filter(|path| !declared.contains(path.as_path())).filter_map(|path| {
+        let what = match Component::at(&path) {
+            Some(component) => component.kind.to_string(),
+            None if path.starts_with("skills") => "skill file".to_owned(),
+            None => return None,
+        };
+        let stays = path.iter().any(|part| part.starts_with('.') || STAY_BEHIND.contains(&part));
+        (!stays && !is_linked(&path)).then(|| {
+            let message = format!("this {what} is not in the manifest, so it is never installed");
+            let help = format!("add \"{path}\": {{ \"target\": \"{path}\" }} to `files`");
+            UNDECLARED.on(&module.dir.join(&path), message, help)
+        })
+    });
+    findings.collect()
+}

@@ -1,0 +1,119 @@
+//! Front matter that the client reads in part, after a repair, or not at all.
+
+use serde_json::Value;
+
+use super::{Check, keys};
+use crate::claude::component::Kind;
+use crate::claude::front_matter::{Entry, Reading};
+use crate::diagnostic::{Diagnostic, rules};
+
+rules! {
+    /// Claude Code cannot parse the front matter, and loses every key.
+    ///
+    /// An agent is then skipped, a rule is always loaded, and a skill or command loses even
+    /// `disable-model-invocation`. The usual causes are an unclosed quote, a value that ends in a
+    /// colon, a list item that starts with `*`, and a continuation line that is not indented.
+    ///
+    /// ccgm reads front matter of up to 64 KiB, nested up to 64 deep.
+    INVALID: Error = "front-matter-invalid";
+
+    /// Front matter is not at the very top, or is not closed, so it is read as body text.
+    ///
+    /// The first line must be `---`, and another `---` must end the block. `--fix` removes blank
+    /// lines above it.
+    NOT_SEEN: Error = "front-matter-not-seen";
+
+    /// Part of a value in front matter is lost.
+    ///
+    /// A `#` after a space starts a comment, so `description: Fixes issue #1` ends at "issue";
+    /// `--fix` adds the quotes. Three hyphens end the whole block wherever they stand, even in
+    /// quotes.
+    CUT: Error = "front-matter-cut";
+
+    /// Front matter is not YAML, though Claude Code repairs it.
+    ///
+    /// Values such as `[a] [b]` or `a: b` need quotes. The repair breaks as soon as the block gains
+    /// a `>` or `|` value, and other tools do not make it. `--fix` adds the quotes.
+    REPAIRED: Note = "front-matter-repaired";
+}
+
+/// The keys whose values are prose, where `#1` is no comment.
+const PROSE: [&str; 4] = ["description", "when_to_use", "argument-hint", "initialPrompt"];
+
+impl Check<'_> {
+    /// Reports how the client reads the block, and says whether it gets every key.
+    pub(super) fn is_read_whole(&mut self) -> bool {
+        let fault = match &self.front.reading {
+            Reading::Absent => self.not_seen(),
+            _ if !self.source.text[..self.front.block.end].ends_with('\n') => {
+                let end = self.front.block.end;
+                let message = "Claude Code ends the front matter at this `---`";
+                let help = "start the closing `---` on its own line, and keep it out of values";
+                Some(CUT.at(self.source, end..end + 3, message, help))
+            }
+            Reading::Failed { line, why } => {
+                let message =
+                    format!("the front matter does not parse ({why}), so {}", self.cost());
+                let help = "put the value in quotes, and indent any line that continues it";
+                Some(INVALID.at(self.source, line.clone(), message, help))
+            }
+            Reading::TooLarge(limit) => {
+                let message = format!("ccgm does not read this front matter: {limit}");
+                Some(INVALID.at(self.source, 0..3, message, "move long text into the body"))
+            }
+            Reading::Clean | Reading::Repaired => {
+                let findings: Vec<_> = self.entries().filter_map(|e| self.unquoted(e)).collect();
+                self.findings.extend(findings);
+                None
+            }
+        };
+        let is_whole = fault.is_none();
+        self.findings.extend(fault);
+        is_whole
+    }
+
+    fn cost(&self) -> &'static str {
+        match self.component.kind {
+            Kind::Agent => "the agent is skipped",
+            Kind::Rule | Kind::Memory => "the rule is always loaded",
+            Kind::Skill | Kind::Command => "every key is lost",
+        }
+    }
+
+    /// A block that was meant as front matter, which its first key gives away.
+    fn not_seen(&self) -> Option<Diagnostic> {
+        let text = self.source.text.trim_start();
+        let mut lines = text.lines();
+        let fence = lines.next().filter(|line| line.trim_end() == "---")?;
+        Entry::parse(lines.next()?).filter(|first| keys::is_known_anywhere(first.key))?;
+        let span = self.source.span_of(fence);
+        Some(if span.start > 0 {
+            let message = format!("the front matter does not start the file, so {}", self.cost());
+            (NOT_SEEN.at(self.source, span.clone(), message, "remove what is above this line"))
+                .with_fix(0..span.start, "")
+        } else {
+            let message = format!("the front matter is not closed, so {}", self.cost());
+            NOT_SEEN.at(self.source, span, message, "add a line of `---` below the last key")
+        })
+    }
+
+    /// A value that needs quotes to be read as it is written.
+    fn unquoted(&self, entry: Entry<'_>) -> Option<Diagnostic> {
+        let Entry { key, value } = entry;
+        let span = self.source.span_of(value);
+        let help = "put the value in double quotes";
+        let finding = if self.front.reading == Reading::Repaired {
+            entry.repaired().filter(|_| !entry.reads_as_written())?;
+            REPAIRED.at(self.source, span.clone(), format!("`{key}` is not valid YAML"), help)
+        } else {
+            let lost = value.strip_prefix(self.front.text(key)?)?.trim_start();
+            let is_text = lost.strip_prefix('#')?.starts_with(char::is_alphanumeric);
+            if !is_text || !PROSE.contains(&key) {
+                return None;
+            }
+            let message = format!("`{key}` is cut at `#`, which starts a comment");
+            CUT.at(self.source, self.source.span_of(lost), message, help)
+        };
+        Some(finding.with_fix(span, Value::from(value).to_string()))
+    }
+}

@@ -1,0 +1,200 @@
+//! Paths in the Claude folder that a module's files rely on, against what is installed with it.
+
+use std::collections::{HashMap, HashSet};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+use memchr::memmem;
+use pulldown_cmark::{Event, LinkType, Parser, Tag};
+
+use super::settings;
+use crate::catalog::inspection::{Reference, Usage};
+use crate::catalog::{Catalog, Module, ModuleFile, Plan};
+use crate::claude::component::Kind;
+use crate::claude::folder::{self, Folder};
+use crate::diagnostic::{Diagnostic, Source, Span, rules, suggest};
+use crate::fs;
+
+rules! {
+    /// A hook runs a script that neither its module nor a dependency installs.
+    ///
+    /// A missing program lets every call through, and `python3 missing.py` blocks every call. The
+    /// status line's command is checked too. A command that tests for its script first passes, and
+    /// so does a script that a `postInstall` step may create.
+    SCRIPT_MISSING: Error = "hook-script-missing";
+
+    /// A hook runs a script directly, and the script is not executable.
+    ///
+    /// The hook fails, and the call that it was to guard goes ahead. Files are installed with the
+    /// run bit that they have in the module: set it with `chmod +x`, and commit that.
+    NOT_EXECUTABLE: Error = "hook-script-not-executable";
+
+    /// A relative link in installed Markdown leads to nothing once it is installed.
+    ///
+    /// Links are followed from the file's target, among the files of the module and its
+    /// dependencies. Links in code, and stand-ins such as `[title](url)`, are not judged.
+    LINK_BROKEN: Warning = "installed-link-broken";
+
+    /// A file uses `~/.claude/...` from a module that its own module does not depend on.
+    ///
+    /// It works where both happen to be installed, and nowhere else. CLAUDE.md and merged files
+    /// belong to everyone and do not count, nor does a path that the file first tests with
+    /// `[ -f ... ]`, nor one whose module depends on this one.
+    UNDECLARED_DEPENDENCY: Warning = "dependency-undeclared";
+}
+
+/// Notes the links and the mentions of `~/.claude` in the module's file number `index`.
+pub(super) fn collect(index: usize, file: &ModuleFile, source: &Source, into: &mut Vec<Reference>) {
+    let reference = |usage, (span, target)| Reference { file: index, span, target, usage };
+    // What settings run is judged as a script; what they allow or deny need not exist.
+    if !settings::is_settings(file) {
+        into.extend(mentions(source).map(|found| reference(Usage::Mention, found)));
+    }
+    if file.is_markdown() && may_hold_relative_link(file.body()) {
+        into.extend(links(file).map(|found| reference(Usage::Link, found)));
+    }
+}
+
+/// The first mention of each path that the file does not test for.
+fn mentions(source: &Source) -> impl Iterator<Item = (Span, Utf8PathBuf)> {
+    let all = folder::mentions(&source.text).filter(|found| found.folder == Folder::Home);
+    let (tested, used): (Vec<_>, Vec<_>) = all.partition(|found| {
+        let before = found.before.trim_end_matches(['"', '\'']);
+        [" -f ", " -e ", " -x ", " -r "].iter().any(|test| {
+            before
+                .strip_suffix(test)
+                .is_some_and(|rest| rest.ends_with(['[', '!']) || rest.ends_with("test"))
+        })
+    });
+    let mut seen: HashSet<_> = tested.iter().map(|found| found.target).collect();
+    (used.into_iter().filter(move |found| seen.insert(found.target)))
+        .map(|found| (found.before.len()..source.span_of(found.target).end, found.target.into()))
+}
+
+/// Most files have no relative link, and need not be parsed.
+fn may_hold_relative_link(body: &str) -> bool {
+    ["](", "]: "].into_iter().any(|mark| {
+        memmem::find_iter(body.as_bytes(), mark).any(|at| {
+            let rest = &body[at + mark.len()..];
+            !rest.starts_with("http") && !rest.starts_with('#')
+        })
+    })
+}
+
+fn links(file: &ModuleFile) -> impl Iterator<Item = (Span, Utf8PathBuf)> {
+    let start = file.front_matter.body_start;
+    Parser::new(file.body()).into_offset_iter().filter_map(move |(event, span)| {
+        let Event::Start(
+            Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. },
+        ) = event
+        else {
+            return None;
+        };
+        let path = dest_url.split(['#', '?']).next()?;
+        let path = percent_encoding::percent_decode_str(path).decode_utf8().ok()?;
+        let is_file = Utf8Path::new(&path).extension().is_some_and(|ending| !ending.is_empty());
+        let is_stand_in = path.contains(['<', '{', '[', '$', '*']) || path.contains("path/to");
+        let is_relative = !path.contains(':') && !path.starts_with(['/', '~', '_']);
+        let target = fs::normalize(&file.entry.target.parent()?.join(&*path));
+        (link_type != LinkType::Email && is_file && is_relative && !is_stand_in)
+            .then_some((start + span.start..start + span.end, target))
+    })
+}
+
+/// Who installs each target.
+pub(super) struct Installers<'a> {
+    catalog: &'a Catalog,
+    by_target: HashMap<&'a str, Vec<(&'a Module, &'a ModuleFile)>>,
+}
+
+impl<'a> Installers<'a> {
+    pub(super) fn new(catalog: &'a Catalog) -> Self {
+        let files = catalog.modules().flat_map(|module| {
+            module.files.iter().map(move |file| (file.entry.target.as_str(), (module, file)))
+        });
+        Self { catalog, by_target: files.into_group_map() }
+    }
+
+    pub(super) fn check(
+        &self,
+        module: &Module,
+        closure: &Plan<'_>,
+        references: &[Reference],
+        findings: &mut Vec<Diagnostic>,
+    ) {
+        let mut named = HashSet::new();
+        for Reference { file, span, target, usage } in references {
+            let Some(source) = &module.files[*file].source else { continue };
+            let installers = self.by_target.get(target.as_str()).map_or(&[][..], Vec::as_slice);
+            let installed =
+                installers.iter().find(|(owner, _)| closure.contains(owner.name.as_str()));
+            let help =
+                || advice(target, installers.first().map(|&(owner, _)| owner), module, closure);
+            match (usage, installed, installers.first()) {
+                (Usage::Program, Some((_, script)), _) if !script.executable => {
+                    let message = format!("`{target}` is run directly, but is not executable");
+                    let help = format!("run `chmod +x {}`", script.origin);
+                    findings.push(NOT_EXECUTABLE.at(source, span.clone(), message, help));
+                }
+                (_, Some(_), _) => {}
+                // The catalogue has said why a declared file could not be read.
+                _ if is_declared(closure, target) => {}
+                (Usage::Program | Usage::Script, None, None) if has_manual_step(closure) => {}
+                (Usage::Program | Usage::Script, None, _) => {
+                    let message =
+                        format!("`{target}` is run, but not installed with `{}`", module.name);
+                    findings.push(SCRIPT_MISSING.at(source, span.clone(), message, help()));
+                }
+                // Above a project's Claude folder is the project, which may hold anything.
+                (Usage::Link, None, _) if target.starts_with("..") => {}
+                (Usage::Link, None, _) => {
+                    let message = format!("this link leads to `{target}`, which is not installed");
+                    findings.push(LINK_BROKEN.at(source, span.clone(), message, help()));
+                }
+                (Usage::Mention, None, Some(&(owner, used)))
+                    if self.could_depend(module, owner, used)
+                        && named.insert((file, &owner.name)) =>
+                {
+                    let message = format!(
+                        "`{}` uses `{target}` without depending on `{}`",
+                        module.name, owner.name
+                    );
+                    findings.push(UNDECLARED_DEPENDENCY.at(source, span.clone(), message, help()));
+                }
+                (Usage::Mention, None, _) => {}
+            }
+        }
+    }
+
+    /// Whether a dependency on `owner` is the way to get `used`.
+    fn could_depend(&self, module: &Module, owner: &Module, used: &ModuleFile) -> bool {
+        let is_everyones = used.entry.merge || used.kind() == Some(Kind::Memory);
+        !is_everyones && !self.catalog.closure(owner).contains(module.name.as_str())
+    }
+}
+
+fn is_declared(closure: &Plan<'_>, target: &Utf8Path) -> bool {
+    let mut incomplete = closure.modules.iter().filter(|m| m.files.len() < m.manifest.files.len());
+    incomplete.any(|module| module.manifest.files.values().any(|entry| *entry.target == *target))
+}
+
+fn has_manual_step(closure: &Plan<'_>) -> bool {
+    closure.modules.iter().any(|module| module.manifest.post_install.is_some())
+}
+
+fn advice(
+    target: &Utf8Path,
+    owner: Option<&Module>,
+    module: &Module,
+    closure: &Plan<'_>,
+) -> String {
+    let manifest = &module.source.path;
+    match owner {
+        Some(owner) => format!("add \"{}\" to `dependencies` in {manifest}", owner.name),
+        None => suggest(
+            target.as_str(),
+            closure.files().map(|(_, file)| file.entry.target.as_str()),
+            format!("declare a file with this target in {manifest}"),
+        ),
+    }
+}

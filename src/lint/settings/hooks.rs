@@ -1,0 +1,130 @@
+//! Hook events and handlers that are well formed, yet do not do what they say.
+
+use serde_json::Value;
+
+use super::{Check, matcher, permissions};
+use crate::claude::shape::{self, items, members};
+use crate::diagnostic::rules;
+use crate::json::{Member, Node};
+use crate::lint::names;
+
+rules! {
+    /// A hook's event is misspelt, so the hook never runs.
+    ///
+    /// Event names are case-sensitive. `--fix` mends one that differs only in letter case, hyphens
+    /// or underscores.
+    MISSPELT_EVENT: Error = "hook-misspelt-event";
+
+    /// A hook's event is not one that ccgm knows, and resembles none.
+    ///
+    /// It may be newer than this release of ccgm. If it is not, the hook never runs.
+    UNKNOWN_EVENT: Note = "hook-unknown-event";
+
+    /// A hook's timeout looks like milliseconds, but Claude Code counts seconds.
+    ///
+    /// With `"timeout": 5000` a hook that hangs holds the session for 83 minutes. Multiples of 500
+    /// from 1000 up are reported, so 1800 and 3600 pass. `--fix` divides by 1000.
+    MILLISECONDS: Warning = "hook-timeout-milliseconds";
+
+    /// A hook's `if` keeps it from ever running.
+    ///
+    /// `if` is one permission rule, such as `Bash(git *)`, and is tested against a tool call. On an
+    /// event without a tool it is never true.
+    NEVER_TRUE: Warning = "hook-if-never-true";
+
+    /// A field of a hook has no effect where it stands.
+    ///
+    /// `once` counts only in a skill's front matter, and an `async` hook cannot block, whatever its
+    /// `onFailure` says.
+    NO_EFFECT: Warning = "hook-field-ignored";
+}
+
+/// Every handler under a `hooks` object.
+pub(super) fn handlers(hooks: &Node) -> impl Iterator<Item = &Node> {
+    let groups = members(hooks).iter().flat_map(|event| items(&event.value));
+    groups.filter_map(|group| group.get("hooks")).flat_map(items)
+}
+
+impl Check<'_> {
+    pub(super) fn hooks(&mut self, hooks: &Node) {
+        for event in members(hooks) {
+            if !shape::EVENTS.contains(&event.key.as_str()) {
+                self.unknown_event(event, hooks);
+                continue;
+            }
+            for group in items(&event.value) {
+                // A handler written in place of its group is one fault of shape, not one per key.
+                let Some(handlers) = group.get("hooks") else { continue };
+                self.keys(group, shape::GROUP);
+                if let Some(matcher) = group.get("matcher") {
+                    self.matcher(&event.key, matcher);
+                }
+                for handler in items(handlers) {
+                    self.keys(handler, shape::HANDLER);
+                    self.timeout(handler);
+                    self.condition(&event.key, handler);
+                    self.cannot_block(handler);
+                }
+            }
+        }
+    }
+
+    pub(super) fn once(&mut self, hooks: &Node) {
+        for once in handlers(hooks).filter_map(|handler| switched_on(handler, "once")) {
+            let message = "`once` is ignored in settings, so this hook runs every time";
+            self.report(NO_EFFECT, &once.span, message, "remove it, or move the hook to a skill");
+        }
+    }
+
+    fn unknown_event(&mut self, Member { key, key_span, .. }: &Member, hooks: &Node) {
+        if let Some(meant) = names::meant(key, shape::EVENTS) {
+            let message = format!("there is no event `{key}`, so its hooks never run");
+            let mended =
+                (meant.is_certain && hooks.get(meant.name).is_none()).then_some(meant.name);
+            self.report_with(MISSPELT_EVENT, key_span, message, meant.help(), mended);
+        } else {
+            let help = "if Claude Code does not know it either, these hooks never run";
+            self.report(UNKNOWN_EVENT, key_span, format!("unknown event `{key}`"), help);
+        }
+    }
+
+    fn timeout(&mut self, handler: &Node) {
+        let Some(node) = handler.get("timeout") else { return };
+        let written = node.as_scalar().and_then(Value::as_u64);
+        let Some(written) = written.filter(|&n| n >= 1000 && n.is_multiple_of(500)) else { return };
+        let seconds = match written % 1000 {
+            0 => Value::from(written / 1000),
+            _ => Value::from(written as f64 / 1000.0),
+        };
+        let message = format!("a timeout of {written} is {} minutes", written / 60);
+        let help = format!("Claude Code counts seconds: write {seconds}");
+        self.report_with(MILLISECONDS, &node.span, message, help, Some(seconds));
+    }
+
+    fn condition(&mut self, event: &str, handler: &Node) {
+        let Some((node, rule)) = handler.get("if").and_then(|node| Some((node, node.as_str()?)))
+        else {
+            return;
+        };
+        if !matcher::TOOL_EVENTS.contains(&event) {
+            let message = format!("{event} has no tool call for `if` to match");
+            self.report(NEVER_TRUE, &node.span, message, "remove `if`, or the hook never runs");
+        } else if let Err(problem) = permissions::parse(rule) {
+            let help = "write one permission rule, such as `Bash(git *)`";
+            self.report(NEVER_TRUE, &node.span, format!("`{rule}` {problem}"), help);
+        }
+    }
+
+    fn cannot_block(&mut self, handler: &Node) {
+        if let Some(node) = switched_on(handler, "async")
+            && handler.get("onFailure").and_then(Node::as_str) == Some("block")
+        {
+            let help = "remove `async` or `onFailure`";
+            self.report(NO_EFFECT, &node.span, "an async hook cannot block", help);
+        }
+    }
+}
+
+fn switched_on<'a>(handler: &'a Node, key: &str) -> Option<&'a Node> {
+    handler.get(key).filter(|node| node.as_scalar().is_some_and(|value| *value == true))
+}

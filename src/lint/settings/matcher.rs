@@ -1,0 +1,120 @@
+//! Matchers that never match. One made of letters, digits and separators is a list of exact
+//! names; anything else is an unanchored JavaScript regular expression.
+
+use regex::bytes::RegexBuilder;
+
+use super::Check;
+use crate::claude::permission;
+use crate::diagnostic::{Span, rules};
+use crate::json::Node;
+use crate::lint::names::{self, TOOLS};
+
+rules! {
+    /// A hook's matcher is written as a permission rule, so the hook never fires.
+    ///
+    /// A matcher sees only the tool's name. Write `"matcher": "Bash"`, and put `"if": "Bash(git *)"`
+    /// in the handler.
+    PERMISSION_RULE: Warning = "matcher-permission-rule";
+
+    /// A hook's matcher is a broken regular expression, so the hook never fires.
+    ///
+    /// A matcher that holds anything but letters, digits, spaces, `_`, `-`, commas and bars is read
+    /// as a JavaScript regular expression. A lone `*` matches everything; anywhere else write `.*`.
+    BROKEN_REGEX: Warning = "matcher-broken-regex";
+
+    /// A hook's matcher names something that the event never reports.
+    ///
+    /// Names are exact and case-sensitive: `bash` is not `Bash`, and `mcp__db` is none of that
+    /// server's tools. SessionStart reports `startup`, `resume`, `clear`, `compact` or `fork`, and
+    /// the compaction events `manual` or `auto`. `--fix` mends letter case.
+    NO_SUCH_NAME: Warning = "matcher-never-matches";
+
+    /// A hook has a matcher on an event that ignores matchers.
+    ///
+    /// Stop, UserPromptSubmit, PostToolBatch and the task events run all their hooks every time.
+    /// The script has to do its own filtering.
+    IGNORED: Warning = "matcher-ignored";
+}
+
+pub(super) const TOOL_EVENTS: [&str; 5] =
+    ["PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied"];
+const SEPARATORS: [char; 2] = ['|', ','];
+/// A longer expression is not judged.
+const MAX_REGEX_BYTES: usize = 1024;
+
+impl Check<'_> {
+    pub(super) fn matcher(&mut self, event: &str, node: &Node) {
+        let Some(matcher) = node.as_str().filter(|text| !matches!(*text, "" | "*" | ".*")) else {
+            return;
+        };
+        let subjects = match event {
+            "Stop" | "UserPromptSubmit" | "PostToolBatch" | "TaskCreated" | "TaskCompleted" => {
+                let message = format!("{event} ignores its matcher, so this hook always runs");
+                return self.report(IGNORED, &node.span, message, "remove the matcher");
+            }
+            // Its matcher is a list of file names.
+            "FileChanged" => return,
+            "SessionStart" => &["startup", "resume", "clear", "compact", "fork"],
+            "PreCompact" | "PostCompact" => &["manual", "auto"][..],
+            _ if TOOL_EVENTS.contains(&event) => TOOLS,
+            _ => &[],
+        };
+        if matcher.chars().all(|c| c.is_ascii_alphanumeric() || "_-,| ".contains(c)) {
+            self.exact_names(event, matcher, subjects, &node.span);
+        } else if matcher.len() <= MAX_REGEX_BYTES {
+            self.expression(matcher, subjects, &node.span);
+        }
+    }
+
+    fn exact_names(&mut self, event: &str, matcher: &str, subjects: &[&str], span: &Span) {
+        let written = matcher.split(SEPARATORS).map(str::trim).filter(|name| !name.is_empty());
+        for name in written.filter(|name| !subjects.contains(name)) {
+            let message = format!("{event} never reports `{name}`");
+            let is_server = name.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__"));
+            if let Some(meant) = names::meant(name, subjects) {
+                let parts = matcher.split_inclusive(SEPARATORS).map(|part| {
+                    let is_this = part.trim_end_matches(SEPARATORS).trim() == name;
+                    part.replacen(name, meant.name, usize::from(is_this))
+                });
+                let mended = meant.is_certain.then(|| parts.collect::<String>());
+                self.report_with(NO_SUCH_NAME, span, message, meant.help(), mended);
+            } else if subjects == TOOLS && is_server {
+                let help = format!("write `{name}__.*` for all the tools of this server");
+                self.report(NO_SUCH_NAME, span, message, help);
+            } else if subjects == TOOLS && name.contains(' ') {
+                self.report(NO_SUCH_NAME, span, message, "separate the names of tools with `|`");
+            } else if subjects != TOOLS && !subjects.is_empty() {
+                self.report(NO_SUCH_NAME, span, message, format!("use {}", subjects.join(", ")));
+            }
+        }
+    }
+
+    fn expression(&mut self, matcher: &str, subjects: &[&str], span: &Span) {
+        let syntax = regress::Regex::new(matcher).map(drop);
+        // The `regex` crate does the matching, since it cannot be made to backtrack for ever.
+        let matching = |ignore_case| {
+            let regex =
+                RegexBuilder::new(matcher).unicode(false).case_insensitive(ignore_case).build();
+            regex.map(|regex| subjects.iter().find(|name| regex.is_match(name.as_bytes())))
+        };
+        let is_dead = syntax.is_err() || matches!(matching(false), Ok(None));
+        if !is_dead {
+            return;
+        }
+        let as_rule = permission::Rule::parse(matcher).ok();
+        if let Some(rule) = as_rule.filter(|rule| subjects == TOOLS && TOOLS.contains(&rule.tool)) {
+            let message = format!("`{matcher}` is a permission rule; a matcher sees only the tool");
+            let help = format!("match \"{}\", and give the handler \"if\": \"{rule}\"", rule.tool);
+            self.report(PERMISSION_RULE, span, message, help);
+        } else if let Err(error) = syntax {
+            let message = format!("`{matcher}` is not a regular expression: {error}");
+            self.report(BROKEN_REGEX, span, message, "write names with `|`, and `.*` for any text");
+        } else if let Ok(Some(name)) = matching(true)
+            && matcher.contains(&name.to_lowercase())
+            && !matcher.contains("__")
+        {
+            let message = format!("`{matcher}` does not match `{name}`");
+            self.report(NO_SUCH_NAME, span, message, "matchers are case-sensitive");
+        }
+    }
+}

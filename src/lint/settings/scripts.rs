@@ -1,0 +1,135 @@
+//! Which script a hook's command runs. A command that is not plain enough to tell is passed over.
+
+use super::{Check, hooks};
+use crate::catalog::inspection::{Reference, Usage};
+use crate::catalog::{Module, Scope};
+use crate::claude::folder::{self, Folder};
+use crate::claude::shape::items;
+use crate::diagnostic::{Span, rules};
+use crate::fs;
+use crate::json::Node;
+
+rules! {
+    /// A hook's command uses a variable that nothing expands.
+    ///
+    /// `${CLAUDE_PLUGIN_ROOT}` is set for plugins only; `ccgm import` rewrites it. A handler with
+    /// `args` runs without a shell, so `~` and `$HOME` stay as they are: use `__HOME__` in a
+    /// template.
+    UNEXPANDED: Error = "hook-unexpanded-variable";
+
+    /// A hook looks for its script in one Claude folder, and the module may install to the other.
+    ///
+    /// `~/.claude/...` is right for the scope `global`, and `$CLAUDE_PROJECT_DIR/.claude/...` for
+    /// `project`. In the other scope the script is not found.
+    WRONG_FOLDER: Warning = "hook-script-scope";
+}
+
+#[rustfmt::skip]
+const RUNNERS: [&str; 15] = [
+    ".", "bash", "bun", "dash", "deno", "node", "perl", "php", "pwsh", "python", "ruby", "sh",
+    "source", "uv", "zsh",
+];
+/// A command that starts with one of these tests for its script, or may.
+const GUARDS: [&str; 6] = ["[", "[[", "case", "command", "if", "test"];
+
+impl Check<'_> {
+    /// Notes the scripts of the hooks and of the status line as references of file `index`.
+    pub(super) fn scripts(
+        &mut self,
+        settings: &Node,
+        module: &Module,
+        index: usize,
+        references: &mut Vec<Reference>,
+    ) {
+        let handlers = settings.get("hooks").into_iter().flat_map(hooks::handlers);
+        for handler in handlers.chain(settings.get("statusLine")) {
+            let Some(node) = handler.get("command") else { continue };
+            let words = words(handler).unwrap_or_default();
+            for (word, usage) in scripts(&words) {
+                let needs_shell = word.starts_with('~') || word.contains("$HOME");
+                if word.contains("CLAUDE_PLUGIN_ROOT") {
+                    let help = "install the script, and run it as ~/.claude/TARGET";
+                    let message = "`CLAUDE_PLUGIN_ROOT` is not set outside a plugin";
+                    self.report(UNEXPANDED, &node.span, message, help);
+                } else if needs_shell && handler.get("args").is_some() {
+                    let message = format!("with `args` there is no shell to expand `{word}`");
+                    self.report(UNEXPANDED, &node.span, message, "write one `command` string");
+                } else if let Some((folder, target)) = folder::split(word)
+                    && !target.contains(['$', '*', '{', '`'])
+                    && !target.contains("__")
+                {
+                    self.folder(module, folder, target, &node.span);
+                    let (span, target) = (node.span.clone(), fs::normalize(target.into()));
+                    references.push(Reference { file: index, span, target, usage });
+                }
+            }
+        }
+    }
+
+    fn folder(&mut self, module: &Module, folder: Folder, target: &str, span: &Span) {
+        let (other, there) = match folder {
+            Folder::Home => (Scope::Project, "the project's .claude"),
+            Folder::Project => (Scope::Global, "~/.claude"),
+        };
+        let is_own = module.files.iter().any(|file| file.entry.target.as_str() == target);
+        if is_own && module.manifest.scope.contains(&other) {
+            let message = format!("a {other} install puts `{target}` in {there}, not here");
+            self.report(WRONG_FOLDER, span, message, format!("remove \"{other}\" from `scope`"));
+        }
+    }
+}
+
+fn words(handler: &Node) -> Option<Vec<String>> {
+    let command = handler.get("command")?.as_str()?;
+    let Some(args) = handler.get("args") else {
+        return shlex::split(&command.replace([';', '\n'], " ; "));
+    };
+    let args = items(args).iter().filter_map(Node::as_str);
+    Some([command].into_iter().chain(args).map(str::to_owned).collect())
+}
+
+/// The program of each simple command, and the script of each interpreter.
+fn scripts(words: &[String]) -> Vec<(&str, Usage)> {
+    let mut found = Vec::new();
+    for command in words.split(|word| matches!(word.as_str(), ";" | "&&" | "||" | "|" | "&")) {
+        let is_prelude =
+            |word: &&str| word.contains('=') || matches!(*word, "env" | "/usr/bin/env" | "exec");
+        let mut rest = command.iter().map(String::as_str).skip_while(is_prelude);
+        let Some(program) = rest.next() else { continue };
+        if GUARDS.contains(&program) || program == "cd" {
+            break;
+        }
+        found.push((program, Usage::Program));
+        let name = program.rsplit('/').next().unwrap_or(program);
+        if RUNNERS.contains(&name) || name.starts_with("python3") {
+            let is_option =
+                |word: &str| word.starts_with('-') && !matches!(word, "-c" | "-m" | "-e");
+            let script = rest.find(|&word| !is_option(word) && word != "run");
+            found.extend(script.map(|script| (script, Usage::Script)));
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn only_what_is_run_counts_as_a_script() {
+        for (command, expected) in [
+            ("A=1 x --log y", "Program x"),
+            ("/usr/bin/env python3 x", "Program python3, Script x"),
+            ("env python3 -u 'x y' z", "Program python3, Script x y"),
+            ("export A=1; uv run x | y", "Program export, Program uv, Script x, Program y"),
+            ("[ -x x ] && x", ""),
+        ] {
+            let words = shlex::split(&command.replace(';', " ; ")).unwrap();
+            let found =
+                scripts(&words).into_iter().map(|(word, usage)| format!("{usage:?} {word}"));
+            assert_eq!(found.format(", ").to_string(), expected);
+        }
+    }
+}
