@@ -110,6 +110,14 @@ pub(crate) fn nearest<'a>(
         .map(|(_, candidate)| candidate)
 }
 
+/// The last value that the `KEY=value` lines of an env file give `key`, without its quotes.
+pub(crate) fn env_value<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let pairs = text.lines().filter_map(|line| line.trim().split_once('='));
+    let (_, value) =
+        pairs.rev().find(|(name, _)| name.trim_start_matches("export ").trim() == key)?;
+    Some(value.trim().trim_matches(['"', '\''])).filter(|value| !value.is_empty())
+}
+
 /// The SHA-256 of `bytes` in hexadecimal.
 pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))

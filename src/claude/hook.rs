@@ -51,6 +51,8 @@ pub(crate) enum Reply {
     Pass,
     /// Exit 0 with text for the model. The client drops it unless `event` names the hook's event.
     Context { event: &'static str, text: String },
+    /// Exit 0 with bare text. PreCompact takes no JSON context, but adds this to its instructions.
+    Plain(String),
     /// Exit 0 with a PreToolUse decision.
     Decide { decision: Decision, reason: String, context: Option<String> },
     /// Exit 2 with the reason on stderr.
@@ -61,7 +63,7 @@ impl Reply {
     /// The JSON for stdout, where this reply has any.
     pub(crate) fn to_json(&self) -> Option<Value> {
         let output = match self {
-            Self::Pass | Self::Block(_) => return None,
+            Self::Pass | Self::Plain(_) | Self::Block(_) => return None,
             Self::Context { event, text } => {
                 json!({ "hookEventName": event, "additionalContext": text })
             }

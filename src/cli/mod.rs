@@ -135,3 +135,9 @@ fn fault() -> ExitCode {
 fn exit_code(failed: bool) -> ExitCode {
     ExitCode::from(u8::from(failed))
 }
+
+/// Reports a fault that does not stop the command.
+fn warn(message: impl std::fmt::Display) {
+    let style = anstyle::AnsiColor::Yellow.on_default().bold();
+    eprintln!("{style}warning{style:#}: {message:#}");
+}

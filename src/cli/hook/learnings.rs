@@ -1,13 +1,54 @@
-use crate::claude::hook::Reply;
-use crate::cli::Env;
+//! The hooks of the learnings loop. None of them ever blocks.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::json;
+
+use crate::claude::hook::{Event, Reply};
+use crate::cli::{Env, warn};
+use crate::learnings::event::stamp;
+use crate::learnings::inject::{Injection, injection};
+use crate::learnings::{disk, reminder};
 
 #[derive(Debug, clap::Subcommand)]
 pub(in crate::cli) enum Hook {
+    /// SessionStart: show the best learnings, when CCGM_LEARNINGS_INJECT is 1
+    #[command(after_help = r#"Example:
+  echo '{"source":"startup"}' | CCGM_LEARNINGS_INJECT=1 ccgm hook learnings-inject"#)]
     LearningsInject,
+    /// PostToolUse: ask for learnings after a pull request is merged or an issue closed
+    #[command(after_help = "Example:\n  ccgm hook reflection-trigger < event.json")]
+    ReflectionTrigger,
+    /// PreCompact and SessionStart: carry unrecorded learnings across a compaction
+    #[command(after_help = "Example:\n  ccgm hook precompact-reflection < event.json")]
+    PrecompactReflection,
 }
 
 impl Hook {
-    pub(super) fn run(self, _env: &Env, _input: &[u8]) -> anyhow::Result<Reply> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env, input: &[u8]) -> Result<Reply> {
+        let event = Event::parse(input).unwrap_or_default();
+        match self {
+            Self::LearningsInject => inject(env, &event),
+            Self::ReflectionTrigger => Ok(reminder::after_merge(&event, &env.home()?)),
+            Self::PrecompactReflection => Ok(reminder::around_compaction(&event)),
+        }
     }
+}
+
+fn inject(env: &Env, event: &Event) -> Result<Reply> {
+    if event.source.as_deref() != Some("startup") || !env.flag("CCGM_LEARNINGS_INJECT") {
+        return Ok(Reply::Pass);
+    }
+    let now = Timestamp::now();
+    let cwd = event.cwd.as_ref().unwrap_or(&env.cwd);
+    let project = env.project_at(cwd);
+    let Some(Injection { text, ids }) = injection(&env.learnings()?, &project, cwd, now)? else {
+        return Ok(Reply::Pass);
+    };
+    let log = env.dreaming_dir()?.join(format!("injection-log/{}.jsonl", now.strftime("%F")));
+    let entry = json!({
+        "timestamp": stamp(now), "session_id": event.session_id, "project": project, "ids": ids,
+    });
+    disk::append(&log, entry).unwrap_or_else(warn);
+    Ok(Reply::Context { event: "SessionStart", text })
 }

@@ -35,6 +35,9 @@ impl Hook {
             eprintln!("{}", reason.trim_end());
             return Ok(ExitCode::from(2));
         }
+        if let Reply::Plain(text) = &reply {
+            println!("{}", text.trim_end());
+        }
         if let Some(json) = reply.to_json() {
             println!("{json}");
         }

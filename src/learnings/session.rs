@@ -1,0 +1,25 @@
+//! Which session a transcript records, and where it ran.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::Deserialize;
+
+use super::disk::Lines;
+use crate::fs;
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Origin {
+    #[serde(rename = "sessionId")]
+    pub(crate) session: Option<String>,
+    pub(crate) cwd: Utf8PathBuf,
+}
+
+/// From the first row that names a folder. A transcript opens with rows that name none.
+pub(crate) fn origin(transcript: &Utf8Path) -> fs::Result<Option<Origin>> {
+    let mut lines = Lines::open(transcript)?;
+    while let Some((_, line)) = lines.next()? {
+        if let Ok(origin) = serde_json::from_slice(line) {
+            return Ok(Some(origin));
+        }
+    }
+    Ok(None)
+}
