@@ -104,6 +104,13 @@ pub(crate) fn redact(text: &str) -> String {
     text
 }
 
+/// Whether [`redact`] would remove anything from `text` but personal data.
+pub(crate) fn may_hold_credential(text: &str) -> bool {
+    let mut likely =
+        EACH_LIKELY.iter().filter(|(kind, _)| !matches!(*kind, "email" | "phone" | "address"));
+    issued(text).next().is_some() || likely.any(|(_, regex)| regex.is_match(text.as_bytes()))
+}
+
 fn issued(text: &str) -> impl Iterator<Item = Secret> {
     ANY_ISSUED.captures_iter(text.as_bytes()).filter_map(|found| {
         let (group, (kind, _)) =

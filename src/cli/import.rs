@@ -1,12 +1,87 @@
+//! `ccgm import`
+
 use std::process::ExitCode;
 
-use super::Env;
+use anstream::println;
+use anyhow::{Result, bail};
+use camino::Utf8PathBuf;
 
+use super::Env;
+use crate::catalog::ModuleName;
+use crate::diagnostic::{Summary, format};
+use crate::fs;
+use crate::import::{Import, Options};
+use crate::pipeline::Project;
+use crate::text::{count, one_line};
+
+/// Turn a .claude folder, a plugin or a folder of skills into a module
+///
+/// The module is written to modules/NAME in the collection, or in the current folder if there is
+/// none yet. Credentials, history and local settings are never copied.
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:\n  ccgm import ~/.claude --name personal")]
+pub(super) struct Args {
+    /// The folder to read
+    dir: Utf8PathBuf,
+    /// The module's name [default: the plugin's or the folder's]
+    #[arg(long, value_parser = module_name)]
+    name: Option<ModuleName>,
+    /// Also copy the files that links to outside DIR lead to
+    #[arg(long)]
+    follow_links: bool,
+    /// List what would be imported, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+fn module_name(name: &str) -> Result<ModuleName, &'static str> {
+    ModuleName::new(name).ok_or("use ASCII letters, digits and hyphens")
+}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
+        let source = fs::resolve(&env.cwd.join(&self.dir));
+        if !source.is_dir() {
+            bail!("{} is not a folder", self.dir);
+        }
+        let root = env.find_root()?.unwrap_or_else(|| env.cwd.clone());
+        let home = env.home().ok().map(|home| fs::resolve(&home));
+        let options =
+            Options { name: self.name, follow_links: self.follow_links, home: home.as_deref() };
+        let import = Import::read(&source, options)?;
+        let module = root.join(import.dir());
+        let shown = module.strip_prefix(&env.cwd).unwrap_or(&module);
+        let files = count(import.targets().count(), "file");
+        import.ensure_free(&root)?;
+        if self.dry_run {
+            println!("Would import {files} from {} into {shown}:", import.layout);
+            for (target, _) in import.targets() {
+                println!("  {target}");
+            }
+            print_left(&import);
+            return Ok(ExitCode::SUCCESS);
+        }
+        // A clash with another module may be reported in that one.
+        let known = Project::load(&root).check();
+        import.write(&root)?;
+        let mut findings = Project::load(&root).check();
+        findings.retain(|finding| !known.contains(finding));
+        println!("Imported {files} from {} into {shown}.", import.layout);
+        print_left(&import);
+        println!("\n{}{}", format::human(&findings), Summary::of(&findings));
+        println!("Read the files before you commit them, and describe the module in module.json.");
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn print_left(import: &Import) {
+    const MAX_COLUMN: usize = 40;
+    if import.left.is_empty() {
+        return;
+    }
+    println!("\nLeft behind:");
+    let width = import.left.keys().map(|path| path.chars().count()).max().unwrap_or_default();
+    for (path, why) in &import.left {
+        println!("  {:1$}  {why}", one_line(path, usize::MAX), width.min(MAX_COLUMN));
     }
 }

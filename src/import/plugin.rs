@@ -1,0 +1,165 @@
+//! A plugin. Its commands, agents and skills go where the client finds them. Everything else keeps
+//! its shape below `lib/NAME/`, which stands in for the plugin's root, so that its scripts still
+//! find each other and two plugins never clash.
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+use serde_json::{Map, Value};
+
+use super::{Draft, Tree, relocate};
+use crate::catalog::ModuleName;
+use crate::claude::settings;
+use crate::fs::{self, Confined};
+
+pub(super) const MANIFEST: &str = ".claude-plugin/plugin.json";
+pub(super) const HOOKS: &str = "hooks/hooks.json";
+const VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
+const SPELLINGS: [&str; 2] = ["${CLAUDE_PLUGIN_ROOT}", "$CLAUDE_PLUGIN_ROOT"];
+/// Each folder of components, and the key of `plugin.json` that names more of them.
+const COMPONENTS: [(&str, &str); 4] = [
+    ("commands", "commands"),
+    ("agents", "agents"),
+    ("skills", "skills"),
+    ("output-styles", "outputStyles"),
+];
+
+pub(super) fn read(tree: &mut Tree, manifest: &Value, name: &ModuleName) -> Result<Draft> {
+    let places = Places::new(&tree.dir, manifest, name);
+    let mut draft = Draft {
+        description: manifest["description"]
+            .as_str()
+            .filter(|text| !text.trim().is_empty())
+            .map(Into::into),
+        tags: strings(&manifest["keywords"]).map(Into::into).collect(),
+        settings: hooks(tree, &manifest["hooks"])?,
+        papers: tree.papers()?,
+        ..Draft::default()
+    };
+    for key in ["mcpServers", "lspServers", "userConfig", "dependencies"] {
+        if !manifest[key].is_null() {
+            tree.leave(format!("plugin.json: {key}"), "has no counterpart in a module");
+        }
+    }
+    let mut wanted = places.components.iter().map(|(from, _)| from.clone()).collect_vec();
+    for entry in fs::list(&tree.dir)? {
+        match entry.as_str() {
+            ".mcp.json" | ".lsp.json" => tree.leave(entry, "servers are not installed by modules"),
+            "test" | "tests" | "CLAUDE.md" | "AGENTS.md" | "CONTRIBUTING.md" | "CHANGELOG.md" => {}
+            hidden if hidden.starts_with('.') => {}
+            _ => wanted.push(entry.into()),
+        }
+    }
+    let mut taken = Vec::new();
+    for path in wanted {
+        taken.extend(tree.take(&path)?);
+    }
+    tree.leave_the_rest("is for working on the plugin")?;
+
+    let is_prose = |path: &Utf8Path| path.extension() == Some("md");
+    let code = taken.iter().filter(|(path, _)| !is_prose(path)).filter_map(|(_, file)| file.text());
+    let reads_root = code.clone().any(|text| text.contains(VARIABLE));
+    let folders = COMPONENTS.iter().map(|&(folder, _)| folder);
+    let read_by_code =
+        folders.filter(|folder| code.clone().any(|text| names_folder(text, folder))).collect_vec();
+    let moved = |rest: &str| places.below_home(rest);
+    for (path, mut file) in taken {
+        let target = places.target(&path);
+        if let Some(text) = file.text().filter(|_| is_prose(&path)) {
+            file.bytes = relocate::prose(text, &SPELLINGS, &moved).into_bytes();
+        }
+        if !target.starts_with(&places.root)
+            && read_by_code.iter().any(|folder| path.starts_with(folder))
+        {
+            draft.links.insert(places.root.join(&path), target.clone());
+        }
+        if draft.files.contains_key(&target) {
+            tree.leave(path, format!("another file becomes {target}"));
+        } else {
+            draft.files.insert(target, file);
+        }
+    }
+    relocate::each_handler(&mut draft.settings, |handler| {
+        relocate::handler(handler, &SPELLINGS, &moved);
+        if reads_root
+            && handler.get("args").is_none()
+            && let Some(Value::String(command)) = handler.get_mut("command")
+        {
+            *command = format!("export {VARIABLE}=\"$HOME/.claude/{}\"; {command}", places.root);
+        }
+    });
+    Ok(draft)
+}
+
+/// Whether a script has a folder's name in a path, or as a string of its own.
+fn names_folder(text: &str, folder: &str) -> bool {
+    text.match_indices(folder).any(|(at, _)| {
+        text[..at].ends_with(['/', '"', '\''])
+            && text[at + folder.len()..].starts_with(['/', '"', '\''])
+    })
+}
+
+/// `hooks/hooks.json` and whatever `plugin.json` adds, as a settings fragment.
+fn hooks(tree: &mut Tree, declared: &Value) -> Result<Map<String, Value>> {
+    let mut files = vec![declared.clone()];
+    for path in paths(declared).chain([HOOKS.into()]) {
+        files.extend(tree.json(&path)?);
+    }
+    let mut events = Value::Null;
+    for file in files.iter().filter(|file| file.is_object()) {
+        settings::merge(&mut events, file.get("hooks").unwrap_or(file));
+    }
+    Ok(Map::from_iter((!events.is_null()).then(|| ("hooks".to_owned(), events))))
+}
+
+/// A string, or the strings of an array.
+fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+        .iter()
+        .filter_map(Value::as_str)
+}
+
+fn paths(value: &Value) -> impl Iterator<Item = Utf8PathBuf> {
+    let inside =
+        strings(value).filter_map(|path| path.trim_end_matches('/').parse::<Confined>().ok());
+    inside.map(|path| path.to_path_buf())
+}
+
+/// Where each part of the plugin is installed.
+struct Places {
+    /// From a path in the plugin to its target. The first that fits counts.
+    components: Vec<(Utf8PathBuf, Utf8PathBuf)>,
+    root: Utf8PathBuf,
+}
+
+impl Places {
+    fn new(dir: &Utf8Path, manifest: &Value, name: &ModuleName) -> Self {
+        let mut components = Vec::new();
+        for (folder, key) in COMPONENTS {
+            for path in paths(&manifest[key]) {
+                let is_one = dir.join(&path).is_file() || dir.join(&path).join("SKILL.md").exists();
+                let own_name = path.file_name().filter(|_| is_one);
+                components.push((path.clone(), [folder].into_iter().chain(own_name).collect()));
+            }
+            components.push((folder.into(), folder.into()));
+        }
+        Self { components, root: Utf8Path::new("lib").join(name.as_str()) }
+    }
+
+    fn target(&self, path: &Utf8Path) -> Utf8PathBuf {
+        let component = self
+            .components
+            .iter()
+            .find_map(|(from, to)| Some(to.join(path.strip_prefix(from).ok()?)));
+        fs::normalize(&component.unwrap_or_else(|| self.root.join(path)))
+    }
+
+    /// What follows the plugin's root in a text, as a path from the home folder.
+    fn below_home(&self, rest: &str) -> String {
+        let path = Utf8Path::new(rest.trim_start_matches('/'));
+        let slash = if rest.ends_with('/') { "/" } else { "" };
+        format!(".claude/{}{slash}", self.target(path))
+    }
+}

@@ -1,0 +1,153 @@
+//! Rewrites the paths by which commands and prompts find their files, so that they lead into
+//! `~/.claude` on any machine, also where the home folder has a space in its name.
+
+use serde_json::{Map, Value};
+
+use crate::claude::settings;
+
+/// Given the rest of a path after its old start, the new path from the home folder.
+type Moved<'a> = &'a dyn Fn(&str) -> String;
+
+/// Every command that these settings run.
+pub(super) fn commands(settings: &Map<String, Value>) -> Vec<String> {
+    let settings = Value::from(settings.clone());
+    let hooks = settings::registrations(&settings).into_iter().map(|hook| hook.runs);
+    hooks.chain(settings["statusLine"]["command"].as_str()).map(str::to_owned).collect()
+}
+
+/// Visits each hook handler, and the status line.
+pub(super) fn each_handler(
+    settings: &mut Map<String, Value>,
+    mut visit: impl FnMut(&mut Map<String, Value>),
+) {
+    let events = settings.get_mut("hooks").and_then(Value::as_object_mut);
+    let groups =
+        events.into_iter().flat_map(Map::values_mut).filter_map(Value::as_array_mut).flatten();
+    let handlers = groups.filter_map(|group| group.get_mut("hooks")?.as_array_mut()).flatten();
+    handlers.filter_map(Value::as_object_mut).for_each(&mut visit);
+    settings.get_mut("statusLine").and_then(Value::as_object_mut).map(visit);
+}
+
+/// Rewrites a handler. One with `args` has no shell to expand `$HOME`, so it becomes a command line.
+pub(super) fn handler(handler: &mut Map<String, Value>, starts: &[&str], moved: Moved<'_>) {
+    if let Some(Value::String(prompt)) = handler.get_mut("prompt") {
+        *prompt = prose(prompt, starts, moved);
+    }
+    let Some(command) = handler.get("command").and_then(Value::as_str) else { return };
+    let line = match handler.get("args").and_then(Value::as_array) {
+        Some(args) => itertools::join(
+            [command].into_iter().chain(args.iter().filter_map(Value::as_str)).map(quote),
+            " ",
+        ),
+        None => command.to_owned(),
+    };
+    let rewritten = shell(&line, starts, moved);
+    if rewritten != line {
+        handler.shift_remove("args");
+        handler.insert("command".to_owned(), rewritten.into());
+    }
+}
+
+/// One word for the shell, in which only the client's own variables are still expanded.
+fn quote(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=".contains(c)) {
+        return word.to_owned();
+    }
+    let escaped = ['\\', '"', '`', '$']
+        .iter()
+        .fold(word.to_owned(), |word, c| word.replace(*c, &format!("\\{c}")));
+    format!("\"{}\"", escaped.replace("\\${CLAUDE_", "${CLAUDE_"))
+}
+
+fn shell(line: &str, starts: &[&str], moved: Moved<'_>) -> String {
+    replace(line, starts, moved, |before| match open_quote(before) {
+        Some('"') => "$HOME",
+        Some(_) => "'\"$HOME\"'",
+        None => "\"$HOME\"",
+    })
+}
+
+/// Markdown is read by the model, whose file tools know `~`. The shell does not, after a quote.
+pub(super) fn prose(text: &str, starts: &[&str], moved: Moved<'_>) -> String {
+    replace(text, starts, moved, |before| if before.ends_with(['"', '=']) { "$HOME" } else { "~" })
+}
+
+fn replace(
+    text: &str,
+    starts: &[&str],
+    moved: Moved<'_>,
+    home: impl Fn(&str) -> &'static str,
+) -> String {
+    starts.iter().fold(text.to_owned(), |text, start| {
+        let mut rewritten = String::with_capacity(text.len());
+        let mut copied = 0;
+        for (at, _) in text.match_indices(start) {
+            let after = &text[at + start.len()..];
+            // `"${ROOT}"/skills/x` names the same file as `"${ROOT}/skills/x"`.
+            let closing = usize::from(after.starts_with("\"/"));
+            let rest = after[closing..]
+                .split(|c: char| !c.is_alphanumeric() && !"._-+/".contains(c))
+                .next();
+            let rest = rest.unwrap_or_default().trim_end_matches('.');
+            if at >= copied {
+                rewritten.extend([
+                    &text[copied..at],
+                    home(&text[..at]),
+                    &after[..closing],
+                    "/",
+                    &moved(rest),
+                ]);
+                copied = at + start.len() + closing + rest.len();
+            }
+        }
+        rewritten + &text[copied..]
+    })
+}
+
+/// The quote that is still open at the end of a command line.
+fn open_quote(line: &str) -> Option<char> {
+    let mut open = None;
+    let mut chars = line.chars();
+    while let Some(c) = chars.next() {
+        match (open, c) {
+            (None | Some('"'), '\\') => drop(chars.next()),
+            (None, '"' | '\'') => open = Some(c),
+            (Some(quote), _) if quote == c => open = None,
+            _ => {}
+        }
+    }
+    open
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const STARTS: [&str; 1] = ["${CLAUDE_PLUGIN_ROOT}"];
+
+    fn moved(rest: &str) -> String {
+        format!(".claude/p{rest}")
+    }
+
+    #[test]
+    fn the_home_folder_is_quoted_whatever_quotes_are_open() {
+        for (line, expected) in [
+            ("${CLAUDE_PLUGIN_ROOT}/a -v", r#""$HOME"/.claude/p/a -v"#),
+            (r#"sh "${CLAUDE_PLUGIN_ROOT}/a b""#, r#"sh "$HOME/.claude/p/a b""#),
+            (r#""${CLAUDE_PLUGIN_ROOT}"/a"#, r#""$HOME"/.claude/p/a"#),
+            ("sh '${CLAUDE_PLUGIN_ROOT}/a'", r#"sh ''"$HOME"'/.claude/p/a'"#),
+        ] {
+            assert_eq!(shell(line, &STARTS, &moved), expected);
+        }
+    }
+
+    #[test]
+    fn arguments_stay_words_when_they_become_a_command_line() {
+        let mut hook =
+            json!({ "command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/a.js", "$(x) \"y\""] });
+        handler(hook.as_object_mut().unwrap(), &STARTS, &moved);
+        assert_eq!(hook, json!({ "command": r#"node "$HOME/.claude/p/a.js" "\$(x) \"y\"""# }));
+    }
+}
