@@ -1,0 +1,145 @@
+//! Rules, commands, agents and skills.
+
+use serde_json::json;
+
+use super::{PASSES, assert_cases, findings, ids};
+use crate::sandbox::{Output, Sandbox};
+
+const RULE: &str = "rules/ID.md";
+const AGENT: &str = "agents/ID.md";
+const SKILL: &str = "skills/ID/SKILL.md";
+const COMMAND: &str = "commands/ID.md";
+
+/// The rule that is broken, the target, and the file's head. `ID` becomes a name of the case's own.
+const CASES: &[(&str, &str, &str)] = &[
+    (PASSES, RULE, "# No front matter"),
+    (PASSES, RULE, "---\n\nA ruler, not front matter."),
+    (PASSES, RULE, "\u{feff}---\r\npaths: src/*.{ts,js}, docs/**\r\n---"),
+    (PASSES, RULE, "---\npaths:\n\t- \"**/*.ts\"\n---"),
+    (PASSES, COMMAND, "No front matter either"),
+    (PASSES, COMMAND, "---\ndescription: ID # a comment\nargument-hint: [file]\n---"),
+    (PASSES, SKILL, "---\nname: ID\ndescription: >\n  ID: folded\nallowed-tools: Read\n---"),
+    (PASSES, AGENT, "---\nname: ID\ndescription: first\ndescription: ID\ntools: Read\n---"),
+    (PASSES, "skills/README.md", "# About these skills"),
+    ("front-matter-repaired", COMMAND, "---\nargument-hint: [a] [b]\n---"),
+    ("front-matter-repaired", AGENT, "---\nname: ID\ndescription: ID: this\n---"),
+    ("front-matter-repaired", RULE, "---\npaths: **/*.ts\n---"),
+    ("front-matter-cut", SKILL, "---\ndescription: Fixes issue #1 for ID\n---"),
+    ("front-matter-cut", AGENT, "---\ndescription: ID --- and more\nname: ID\n---"),
+    ("front-matter-invalid", AGENT, "---\nname: ID\ndescription: \"open\n---"),
+    ("front-matter-invalid", AGENT, "---\nname: ID\ndescription: \"a\" b\n---"),
+    ("front-matter-invalid", AGENT, "---\nname: ID\ndescription: Use when:\n---"),
+    ("front-matter-invalid", AGENT, "---\nname: ID\ndescription: a\nunindented\n---"),
+    ("front-matter-invalid", AGENT, "---\nname: ID\ndescription: a\n  b: c\n---"),
+    ("front-matter-invalid", AGENT, "---\nname: ID\ndescription: >\n  a\ncolor: [a] [b]\n---"),
+    ("front-matter-invalid", RULE, "---\npaths:\n  - **/*.ts\n---"),
+    ("front-matter-not-seen", AGENT, "\n---\nname: ID\ndescription: a\n---"),
+    ("front-matter-not-seen", AGENT, "---\nname: ID\ndescription: a"),
+    (
+        "front-matter-misspelt-key",
+        SKILL,
+        "---\ndescription: ID\ndisable_model_invocation: true\n---",
+    ),
+    ("front-matter-misspelt-key", COMMAND, "---\ndescripton: ID\n---"),
+    ("front-matter-unknown-key", SKILL, "---\ndescription: ID\nversion: 2\n---"),
+    ("front-matter-value-ignored", SKILL, "---\ndescription: [ID]\n---"),
+    ("front-matter-value-ignored", SKILL, "---\ndescription: ID\nhooks: []\n---"),
+    (
+        "front-matter-value-ignored",
+        AGENT,
+        "---\nname: ID\ndescription: a\npermissionMode: ask\n---",
+    ),
+    ("agent-skipped", AGENT, "---\nname: ID\n---"),
+    ("agent-skipped", AGENT, "---\ndescription: ID\n---"),
+    ("agent-skipped", AGENT, "---\nname: ID:x\ndescription: a\n---"),
+    ("agent-skipped", AGENT, "---\nname: ID\ndescription: a\nhooks: []\n---"),
+    ("agent-skipped", AGENT, "---\nname: ID\ndescription: a\nhooks:\n  PreToolUse: x\n---"),
+    ("hook-misspelt-event", SKILL, "---\ndescription: ID\nhooks:\n  stop: []\n---"),
+    ("agent-allowed-tools", AGENT, "---\nname: ID\ndescription: a\nallowed-tools: Read\n---"),
+    ("skill-no-description", SKILL, "# ID"),
+    ("skill-no-description", SKILL, "---\nname: ID\n---"),
+    ("skill-name-mismatch", SKILL, "---\nname: other\ndescription: ID\n---"),
+    ("rule-globs", RULE, "---\nglobs: src/*.ts\n---"),
+    ("rule-always-loads", RULE, "---\npaths: []\n---"),
+    ("rule-always-loads", RULE, "---\npaths: [\"**\"]\n---"),
+    ("rule-never-loads", RULE, "---\npaths: ./src/*.ts\n---"),
+    ("target-never-found", "rules/ID.mdc", "ID"),
+    ("target-never-found", "skills/ID.md", "---\ndescription: ID\n---"),
+    ("target-never-found", "skills/group/ID/SKILL.md", "---\ndescription: ID\n---"),
+    ("target-never-found", "skills/ID/skill.md", "---\ndescription: ID\n---"),
+    ("target-never-found", "command/ID.md", "ID"),
+    ("target-never-found", ".claude/rules/ID.md", "ID"),
+    (PASSES, RULE, "Ask @ann about @types/node, `@gone.md` and @~/notes.md."),
+    ("import-broken", RULE, "Follow @../style.md."),
+    (PASSES, RULE, "[a](url) [b](https://a.org/b.md) `[c](c.md)` [d](#d) [e](ID.md#top)"),
+    ("installed-link-broken", RULE, "See [the guide](guide.md)."),
+    ("hidden-text", RULE, "Be kind.\u{e0048}\u{e0069}"),
+    ("invisible-character", RULE, "git pu\u{200b}sh"),
+    ("home-path", RULE, "Clone into /Users/ann/code."),
+];
+
+/// The name of case `n`. No name is the start of another.
+pub(super) fn name(n: usize) -> String {
+    format!("case{n}x")
+}
+
+pub(super) fn cases() -> impl Iterator<Item = (&'static str, String, String)> {
+    CASES.iter().enumerate().map(|(n, &(id, target, head))| {
+        let fill = |text: &str| text.replace("ID", &name(n));
+        (id, fill(target), fill(&format!("{head}\nBody of ID.\n")))
+    })
+}
+
+#[test]
+fn front_matter_targets_and_text() {
+    assert_cases(cases());
+}
+
+#[test]
+fn limits_of_size() {
+    let file = |id, target: &str, content| (id, target.to_owned(), content);
+    let described = |length| format!("---\ndescription: {}\n---\n", "é".repeat(length));
+    assert_cases([
+        file(PASSES, "commands/a.md", described(1536)),
+        file("front-matter-value-ignored", "commands/b.md", described(1537)),
+        file("front-matter-invalid", "commands/c.md", described(40_000)),
+        file(
+            "rule-never-loads",
+            "rules/a.md",
+            format!("---\npaths: x{}\n---\n", "{a,b}".repeat(10)),
+        ),
+        file("instructions-too-large", "rules/b.md", "x".repeat((4 << 20) + 1)),
+    ]);
+}
+
+#[test]
+fn imports_are_followed_from_the_target_for_four_hops() {
+    let check = |last: &str| {
+        let sandbox = Sandbox::new();
+        let chain = [("lib/1.md", "@2.md"), ("lib/2.md", "@3.md"), ("lib/3.md", "@4.md")];
+        let ends = [("lib/4.md", last), ("lib/5.md", "")];
+        sandbox.module("base", &[&chain[..], &ends].concat(), json!({}));
+        sandbox.module("m", &[("CLAUDE.md", "@lib/1.md")], json!({ "dependencies": ["base"] }));
+        ids(&findings(&sandbox), "")
+    };
+    assert_eq!(check("@1.md"), PASSES);
+    assert_eq!(check("@5.md"), "import-too-deep");
+    assert_eq!(check("@6.md"), "import-broken");
+}
+
+#[test]
+fn a_credential_is_reported_without_being_shown() {
+    let token = format!("ghp_{}", "q7Lm2Zr9Tb4W".repeat(3));
+    let sandbox = Sandbox::new();
+    sandbox.module(
+        "m",
+        &[("lib/a.sh", &format!("# ghp_xxxxxxxxxxxxxxxxxxxxxxxx\nT={token}\n"))],
+        json!({}),
+    );
+    let output = sandbox.run("check").code(1).stdout();
+    assert!(
+        output.contains("error[secret-committed]") && output.contains("lib/a.sh:2:3"),
+        "{output}"
+    );
+    assert!(!output.contains(&token) && output.contains("1 error"));
+}

@@ -1,0 +1,83 @@
+//! `ccgm check --fix`
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use super::{PASSES, findings, ids};
+use crate::sandbox::{Output, Sandbox};
+
+#[test]
+fn only_the_faulty_bytes_change_and_only_once() {
+    let settings = |event, matcher, timeout, denied| {
+        format!(
+            "\u{feff}{{\"hooks\":{{\r\n\t\"{event}\" : [ {{\"matcher\": \"{matcher}\", \"hooks\": [\r\n\
+             {{\"type\":\"command\", \"command\":\"echo é\", \"timeout\":{timeout}}}]}}]}},\r\n\
+             \"permissions\": {{\"deny\": [\"{denied}\"]}}}}"
+        )
+    };
+    let before = settings("pretooluse", "edit|NotebookEdit|write", "2500", "Write(/etc/**)");
+    let after = settings("PreToolUse", "Edit|NotebookEdit|Write", "2.5", "Edit(//etc/**)");
+    let files = [
+        ("settings.json", &*before, &*after),
+        (
+            "rules/a.md",
+            "\r\n---\r\nglobs: ./src/*.ts\r\n---\r\nA",
+            "---\r\npaths: src/*.ts\r\n---\r\nA",
+        ),
+        (
+            "commands/a.md",
+            "---\ndescription: Fix #1\nargument_hint: [a] \"b\"\n---\n",
+            "---\ndescription: \"Fix #1\"\nargument-hint: \"[a] \\\"b\\\"\"\n---\n",
+        ),
+        (
+            "agents/a.md",
+            "---\nname: a\ndescription: See #2\nallowed-tools:  Read\n---\n",
+            "---\nname: a\ndescription: \"See #2\"\ntools:  Read\n---\n",
+        ),
+    ];
+    let sandbox = Sandbox::new();
+    sandbox.module("m", &files.map(|(path, before, _)| (path, before)), json!({}));
+    for expects_work in [true, false] {
+        let stderr = sandbox.run("check --fix --strict").success().stderr();
+        assert_eq!(stderr.contains("fixed"), expects_work, "{stderr}");
+        for (path, _, after) in files {
+            assert_eq!(sandbox.read(&format!("modules/m/{path}")), after);
+        }
+    }
+    assert_eq!(ids(&findings(&sandbox), ""), PASSES);
+}
+
+#[test]
+fn a_guess_or_a_wider_permission_is_left_to_the_author() {
+    let sandbox = Sandbox::new();
+    let settings = r#"{ "permissions": { "allow": ["Edit(/tmp/**)"] }, "hooks": { "Stopp": [] } }"#;
+    let skill = "---\ndescription: a\nallowed_tools: Bash\n---\n";
+    let rule = "---\nglobs: a\npaths: b\n---\n";
+    let files = [("settings.json", settings), ("skills/a/SKILL.md", skill), ("rules/a.md", rule)];
+    sandbox.module("m", &files, json!({})).commit().run("check --fix").code(1);
+    assert_eq!(sandbox.git("status --short"), "");
+}
+
+#[test]
+fn a_link_and_a_mode_survive_and_other_files_are_left_alone() {
+    let rule = "---\nglobs: a\n---\n";
+    let sandbox = Sandbox::new();
+    sandbox.module(
+        "m",
+        &[("rules/a.md", ""), ("rules/off.md", rule), ("rules/other.md", rule)],
+        json!({}),
+    );
+    std::fs::remove_file(sandbox.path("modules/m/rules/a.md")).unwrap();
+    sandbox.script("shared/a.md", rule).symlink("modules/m/rules/a.md", "../../../shared/a.md");
+    sandbox.file("ccgm.toml", "[check.paths.\"**/off.md\"]\nrule-globs = \"off\"\n");
+
+    sandbox.run("check --fix --file modules/m/rules/a.md").success();
+    assert_eq!(sandbox.read("shared/a.md"), "---\npaths: a\n---\n");
+    assert!(sandbox.path("modules/m/rules/a.md").is_symlink());
+    assert_eq!(sandbox.path("shared/a.md").metadata().unwrap().permissions().mode() & 0o777, 0o755);
+    assert_eq!(sandbox.read("modules/m/rules/other.md"), rule);
+
+    sandbox.run("check --fix --strict").success();
+    assert_eq!(sandbox.read("modules/m/rules/off.md"), rule);
+}

@@ -1,0 +1,69 @@
+//! The rules of `ccgm check` for Claude Code's own files. Each table has cases that fail and cases
+//! that pass, and the tests in `client` hold the same tables against the real client.
+
+mod client;
+mod components;
+mod fix;
+mod modules;
+mod output;
+mod settings;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::sandbox::{Output, Sandbox, real_data};
+
+/// A case that must give no finding.
+const PASSES: &str = "";
+
+fn findings(sandbox: &Sandbox) -> Vec<Value> {
+    sandbox.run("check --format json").json()["diagnostics"].as_array().unwrap().clone()
+}
+
+/// The ids of the findings below a path, in order, with spaces between them.
+fn ids(findings: &[Value], below: &str) -> String {
+    let here = findings.iter().filter(|found| found["path"].as_str().unwrap().starts_with(below));
+    here.map(|found| found["rule"].as_str().unwrap()).join(" ")
+}
+
+/// Makes each case a global module with one file, and compares the rules that it breaks.
+fn assert_cases(cases: impl IntoIterator<Item = (&'static str, String, String)>) {
+    let sandbox = Sandbox::new();
+    let cases = cases.into_iter().collect_vec();
+    for (n, (_, target, content)) in cases.iter().enumerate() {
+        sandbox.module(&format!("m{n}"), &[(target, content)], json!({ "scope": ["global"] }));
+    }
+    let findings = findings(&sandbox);
+    let mut wrong = cases.iter().enumerate().filter_map(|(n, (expected, target, content))| {
+        let found = ids(&findings, &format!("modules/m{n}/"));
+        (found != *expected).then(|| format!("{target} {content:?}: `{found}`, not `{expected}`"))
+    });
+    let wrong = wrong.join("\n");
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+#[test]
+#[ignore = "needs CCGM_TEST_DATA"]
+fn real_data_gives_the_known_warnings_and_no_error() {
+    let sandbox = Sandbox::copy_of(real_data("collection"));
+    sandbox.run("check").success();
+    let before = findings(&sandbox);
+    let counts = before.iter().map(|found| found["rule"].as_str().unwrap()).counts();
+    let expected = [
+        ("command-hidden", 3),
+        ("dependency-scope", 1),
+        ("dependency-undeclared", 12),
+        ("file-undeclared", 4),
+        ("front-matter-repaired", 3),
+        ("front-matter-unknown-key", 1),
+        ("hook-timeout-milliseconds", 22),
+        ("permission-dead-path", 9),
+        ("settings-mode-ask", 1),
+        ("skill-no-description", 2),
+    ];
+    assert_eq!(counts.into_iter().sorted().collect_vec(), expected);
+
+    sandbox.commit().run("check --fix").success();
+    assert!(sandbox.git("diff --shortstat").ends_with("25 insertions(+), 25 deletions(-)"));
+    assert_eq!(findings(&sandbox).len(), before.len() - 25);
+}
