@@ -124,9 +124,10 @@ impl Import {
             fs::write_atomic(&dir.join(path), &file.bytes, mode)?;
         }
         for (link, original) in links {
-            let (path, up) = (dir.join(link), "../".repeat(link.iter().count() - 1));
+            let path = dir.join(link);
             fs::create_dir_all(path.parent().unwrap_or(&dir))?;
-            std::os::unix::fs::symlink(up + original.as_str(), &path).at("link", &path)?;
+            std::os::unix::fs::symlink(relocate::relative(link, original), &path)
+                .at("link", &path)?;
         }
         let manifest = self.manifest();
         let write = |name, text: String| fs::write_new(&dir.join(name), text.as_bytes(), 0o644);

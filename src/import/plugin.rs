@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use super::{Draft, Tree, relocate};
+use super::{Draft, File, Tree, relocate};
 use crate::catalog::ModuleName;
 use crate::claude::settings;
 use crate::fs::{self, Confined};
@@ -24,13 +24,17 @@ const COMPONENTS: [(&str, &str); 4] = [
     ("output-styles", "outputStyles"),
 ];
 
+/// What is for those who work on a plugin, unless the plugin itself names it.
+#[rustfmt::skip]
+const FOR_AUTHORS: [&str; 8] = [
+    "AGENTS.md", "CHANGELOG.md", "CLAUDE.md", "CONTRIBUTING.md", "docs", "examples", "test", "tests",
+];
+
 pub(super) fn read(tree: &mut Tree, manifest: &Value, name: &ModuleName) -> Result<Draft> {
     let places = Places::new(&tree.dir, manifest, name);
+    let description = manifest["description"].as_str().filter(|text| !text.trim().is_empty());
     let mut draft = Draft {
-        description: manifest["description"]
-            .as_str()
-            .filter(|text| !text.trim().is_empty())
-            .map(Into::into),
+        description: description.map(Into::into),
         tags: strings(&manifest["keywords"]).map(Into::into).collect(),
         settings: hooks(tree, &manifest["hooks"])?,
         papers: tree.papers()?,
@@ -41,46 +45,30 @@ pub(super) fn read(tree: &mut Tree, manifest: &Value, name: &ModuleName) -> Resu
             tree.leave(format!("plugin.json: {key}"), "has no counterpart in a module");
         }
     }
-    let mut wanted = places.components.iter().map(|(from, _)| from.clone()).collect_vec();
-    for entry in fs::list(&tree.dir)? {
-        match entry.as_str() {
-            ".mcp.json" | ".lsp.json" => tree.leave(entry, "servers are not installed by modules"),
-            "test" | "tests" | "CLAUDE.md" | "AGENTS.md" | "CONTRIBUTING.md" | "CHANGELOG.md" => {}
-            hidden if hidden.starts_with('.') => {}
-            _ => wanted.push(entry.into()),
-        }
-    }
-    let mut taken = Vec::new();
-    for path in wanted {
-        taken.extend(tree.take(&path)?);
-    }
-    tree.leave_the_rest("is for working on the plugin")?;
-
-    let is_prose = |path: &Utf8Path| path.extension() == Some("md");
-    let code = taken.iter().filter(|(path, _)| !is_prose(path)).filter_map(|(_, file)| file.text());
-    let reads_root = code.clone().any(|text| text.contains(VARIABLE));
+    let files = take(tree, &places, &relocate::commands(&draft.settings))?;
+    let code =
+        || files.iter().filter(|(path, _)| !is_prose(path)).filter_map(|(_, file)| file.text());
+    let reads_root = code().any(|text| text.contains(VARIABLE));
     let folders = COMPONENTS.iter().map(|&(folder, _)| folder);
     let read_by_code =
-        folders.filter(|folder| code.clone().any(|text| names_folder(text, folder))).collect_vec();
-    let moved = |rest: &str| places.below_home(rest);
-    for (path, mut file) in taken {
+        folders.filter(|folder| code().any(|text| names_folder(text, folder))).collect_vec();
+    for (path, mut file) in files {
         let target = places.target(&path);
-        if let Some(text) = file.text().filter(|_| is_prose(&path)) {
-            file.bytes = relocate::prose(text, &SPELLINGS, &moved).into_bytes();
-        }
-        if !target.starts_with(&places.root)
-            && read_by_code.iter().any(|folder| path.starts_with(folder))
-        {
-            draft.links.insert(places.root.join(&path), target.clone());
-        }
         if draft.files.contains_key(&target) {
             tree.leave(path, format!("another file becomes {target}"));
-        } else {
-            draft.files.insert(target, file);
+            continue;
         }
+        if let Some(text) = file.text().filter(|_| is_prose(&path)) {
+            file.bytes = places.prose(text, &path, &tree.dir).into_bytes();
+        }
+        // Scripts look for these below the root, and the client does not.
+        if read_by_code.iter().any(|folder| path.starts_with(folder)) {
+            draft.links.insert(places.root.join(&path), target.clone());
+        }
+        draft.files.insert(target, file);
     }
     relocate::each_handler(&mut draft.settings, |handler| {
-        relocate::handler(handler, &SPELLINGS, &moved);
+        relocate::handler(handler, &SPELLINGS, &|rest| places.below_home(rest));
         if reads_root
             && handler.get("args").is_none()
             && let Some(Value::String(command)) = handler.get_mut("command")
@@ -89,6 +77,37 @@ pub(super) fn read(tree: &mut Tree, manifest: &Value, name: &ModuleName) -> Resu
         }
     });
     Ok(draft)
+}
+
+/// Every file that the plugin may need when it runs.
+fn take(tree: &mut Tree, places: &Places, commands: &[String]) -> Result<Vec<(Utf8PathBuf, File)>> {
+    let mut files = Vec::new();
+    for (path, _) in &places.components {
+        files.extend(tree.take(path)?);
+    }
+    let (optional, others): (Vec<_>, Vec<_>) = (fs::list(&tree.dir)?.into_iter())
+        .partition(|entry| entry.starts_with('.') || FOR_AUTHORS.contains(&entry.as_str()));
+    for entry in others {
+        files.extend(tree.take(entry.as_str().into())?);
+    }
+    for entry in optional {
+        let paths = SPELLINGS.map(|root| format!("{root}/{entry}"));
+        let mut texts = files
+            .iter()
+            .filter_map(|(_, file)| file.text())
+            .chain(commands.iter().map(String::as_str));
+        if matches!(entry.as_str(), ".mcp.json" | ".lsp.json") {
+            tree.leave(entry, "servers are not installed by modules");
+        } else if texts.any(|text| paths.iter().any(|path| text.contains(path))) {
+            files.extend(tree.take(entry.as_str().into())?);
+        }
+    }
+    tree.leave_the_rest("is for working on the plugin")?;
+    Ok(files)
+}
+
+fn is_prose(path: &Utf8Path) -> bool {
+    path.extension() == Some("md")
 }
 
 /// Whether a script has a folder's name in a path, or as a string of its own.
@@ -154,6 +173,20 @@ impl Places {
             .iter()
             .find_map(|(from, to)| Some(to.join(path.strip_prefix(from).ok()?)));
         fs::normalize(&component.unwrap_or_else(|| self.root.join(path)))
+    }
+
+    /// The Markdown at `path` in the plugin `dir`, with its paths and links leading to where their
+    /// files are installed.
+    fn prose(&self, text: &str, path: &Utf8Path, dir: &Utf8Path) -> String {
+        let target = self.target(path);
+        let relinked = relocate::links(text, |link| {
+            let linked = fs::normalize(&path.parent()?.join(link));
+            let moved = self.target(&linked);
+            let is_torn = fs::normalize(&target.parent()?.join(link)) != moved;
+            (is_torn && !linked.starts_with("..") && dir.join(&linked).exists())
+                .then(|| relocate::relative(&target, &moved))
+        });
+        relocate::prose(&relinked, &SPELLINGS, &|rest| self.below_home(rest))
     }
 
     /// What follows the plugin's root in a text, as a path from the home folder.

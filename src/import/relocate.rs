@@ -1,6 +1,7 @@
 //! Rewrites the paths by which commands and prompts find their files, so that they lead into
 //! `~/.claude` on any machine, also where the home folder has a space in its name.
 
+use camino::Utf8Path;
 use serde_json::{Map, Value};
 
 use crate::claude::settings;
@@ -70,6 +71,23 @@ fn shell(line: &str, starts: &[&str], moved: Moved<'_>) -> String {
 /// Markdown is read by the model, whose file tools know `~`. The shell does not, after a quote.
 pub(super) fn prose(text: &str, starts: &[&str], moved: Moved<'_>) -> String {
     replace(text, starts, moved, |before| if before.ends_with(['"', '=']) { "$HOME" } else { "~" })
+}
+
+/// Markdown in which each link that starts with `../` has been given to `moved`.
+pub(super) fn links(text: &str, moved: impl Fn(&str) -> Option<String>) -> String {
+    let mut parts = text.split("](");
+    let first = parts.next().unwrap_or_default().to_owned();
+    let linked = parts.map(|part| {
+        let (link, rest) = part.split_at(part.find([')', '#', ' ', '\n']).unwrap_or(0));
+        let new = link.starts_with("../").then(|| moved(link)).flatten();
+        format!("]({}{rest}", new.as_deref().unwrap_or(link))
+    });
+    first + &linked.collect::<String>()
+}
+
+/// The way from one file to another, both given from the same folder.
+pub(super) fn relative(from: &Utf8Path, to: &Utf8Path) -> String {
+    "../".repeat(from.iter().skip(1).count()) + to.as_str()
 }
 
 fn replace(

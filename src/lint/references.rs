@@ -189,12 +189,14 @@ fn advice(
     closure: &Plan<'_>,
 ) -> String {
     let manifest = &module.source.path;
-    match owner {
-        Some(owner) => format!("add \"{}\" to `dependencies` in {manifest}", owner.name),
-        None => suggest(
-            target.as_str(),
-            closure.files().map(|(_, file)| file.entry.target.as_str()),
-            format!("declare a file with this target in {manifest}"),
-        ),
+    if let Some(owner) = owner {
+        return format!("add \"{}\" to `dependencies` in {manifest}", owner.name);
     }
+    let folder = target.parent().map_or("", Utf8Path::as_str);
+    let siblings = closure.files().filter_map(|(_, file)| {
+        let name = file.entry.target.as_str().strip_prefix(folder)?.trim_start_matches('/');
+        (!name.contains('/')).then_some(name)
+    });
+    let otherwise = format!("declare a file with this target in {manifest}");
+    suggest(target.file_name().unwrap_or_default(), siblings, otherwise)
 }

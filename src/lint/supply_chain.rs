@@ -43,7 +43,7 @@ const MAX_PER_FILE: usize = 20;
 const NOBODY: &[&str] = &[
     "admin", "agent", "app", "claude", "coder", "codespace", "default", "deploy", "dev", "ec2-user",
     "example", "foo", "git", "guest", "linuxbrew", "me", "myuser", "name", "node", "public",
-    "runner", "shared", "someone", "test", "ubuntu", "user", "username", "vagrant", "vscode", "x",
+    "runner", "shared", "someone", "ubuntu", "user", "username", "vagrant", "vscode", "x",
     "you",
 ];
 
@@ -92,7 +92,9 @@ fn is_name_char(c: char) -> bool {
 
 fn is_somebody(user: &str) -> bool {
     let user = user.to_lowercase();
-    user.starts_with(char::is_alphabetic) && !user.starts_with("your") && !NOBODY.contains(&&*user)
+    user.starts_with(char::is_alphabetic)
+        && !["test", "your"].iter().any(|start| user.starts_with(start))
+        && !NOBODY.contains(&&*user)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

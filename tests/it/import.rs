@@ -37,7 +37,10 @@ fn plugin() -> Sandbox {
             format!("{SKILL}Read ${{CLAUDE_PLUGIN_ROOT}}/skills/pdf/ref/word.txt."),
         )
         .file("~/p/skills/pdf/ref/word.txt", "pumpernickel")
-        .file("~/p/extra/sign.md", "Run `sh \"${CLAUDE_PLUGIN_ROOT}/core/greet.sh\"`.")
+        .file(
+            "~/p/extra/sign.md",
+            "Run `sh \"${CLAUDE_PLUGIN_ROOT}/core/greet.sh\"` ([it](../core/greet.sh#L1)).",
+        )
         .file("~/p/.mcp.json", "{}")
         .file("~/p/LICENSE", "MIT")
         .file("~/p/tests/test.sh", "");
@@ -53,7 +56,7 @@ fn a_plugin_becomes_a_module_whose_hook_works() {
     assert_eq!(sandbox.json("modules/forms/module.json")["scope"], json!(["global"]));
     assert_eq!(
         sandbox.read("modules/forms/commands/sign.md"),
-        "Run `sh \"$HOME/.claude/lib/forms/core/greet.sh\"`."
+        "Run `sh \"$HOME/.claude/lib/forms/core/greet.sh\"` ([it](../lib/forms/core/greet.sh#L1))."
     );
     assert!(
         sandbox

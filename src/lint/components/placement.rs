@@ -61,7 +61,8 @@ fn meant(target: &str) -> Option<String> {
             format!("skills/{folder}/SKILL.md")
         }
         ["skills", "SKILL.md"] => "skills/NAME/SKILL.md".to_owned(),
-        ["skills", name] if !name.eq_ignore_ascii_case("README.md") => {
+        // A name in capitals, such as README.md or AGENTS.md, is about the folder.
+        ["skills", name] if name.trim_end_matches(".md").contains(char::is_lowercase) => {
             format!("skills/{}/SKILL.md", name.strip_suffix(".md")?)
         }
         ["rules", ..] => format!("{}.md", target.strip_suffix(".mdc")?),

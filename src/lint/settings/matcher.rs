@@ -79,7 +79,8 @@ impl Check<'_> {
                 let mended = meant.is_certain.then(|| parts.collect::<String>());
                 self.report_with(NO_SUCH_NAME, span, message, meant.help(), mended);
             } else if subjects == TOOLS && is_server {
-                let help = format!("write `{name}__.*` for all the tools of this server");
+                let start = name.trim_end_matches('_');
+                let help = format!("write `{start}__.*` for every tool whose name starts so");
                 self.report(NO_SUCH_NAME, span, message, help);
             } else if subjects == TOOLS && name.contains(' ') {
                 self.report(NO_SUCH_NAME, span, message, "separate the names of tools with `|`");

@@ -20,7 +20,7 @@ const CASES: &[(&str, &str, &str)] = &[
     (PASSES, COMMAND, "---\ndescription: ID # a comment\nargument-hint: [file]\n---"),
     (PASSES, SKILL, "---\nname: ID\ndescription: >\n  ID: folded\nallowed-tools: Read\n---"),
     (PASSES, AGENT, "---\nname: ID\ndescription: first\ndescription: ID\ntools: Read\n---"),
-    (PASSES, "skills/README.md", "# About these skills"),
+    (PASSES, "skills/AGENTS.md", "# About these skills"),
     ("front-matter-repaired", COMMAND, "---\nargument-hint: [a] [b]\n---"),
     ("front-matter-repaired", AGENT, "---\nname: ID\ndescription: ID: this\n---"),
     ("front-matter-repaired", RULE, "---\npaths: **/*.ts\n---"),
