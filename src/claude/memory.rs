@@ -28,15 +28,21 @@ pub(crate) fn imports(body: &str) -> Vec<&str> {
             !literal.get(next).is_some_and(|span| span.contains(at))
         });
     }
-    let words = marks
-        .into_iter()
-        .filter_map(|at| body[at + 1..].split(|c: char| c.is_whitespace() || c == '#').next());
+    let words = marks.into_iter().map(|at| first_word(&body[at + 1..]));
     let paths = words.map(|word| word.trim_end_matches(|c| ".,;:!?)*".contains(c)));
     paths.filter(|path| !path.is_empty()).collect()
 }
 
+/// A backslash keeps a space in the word.
+fn first_word(text: &str) -> &str {
+    let mut ends = text.match_indices(|c: char| c.is_whitespace() || c == '#');
+    let end = ends.find(|&(at, mark)| mark != " " || !text[..at].ends_with('\\'));
+    end.map_or(text, |(at, _)| &text[..at])
+}
+
 /// Where in the Claude folder an import of the file at `importer` leads, unless it leaves it.
 pub(crate) fn resolve(importer: &Utf8Path, import: &str) -> Option<Utf8PathBuf> {
+    let import = &*import.replace("\\ ", " ");
     let path = match import.strip_prefix("~/.claude/").or(import.strip_prefix("__HOME__/.claude/"))
     {
         Some(target) => fs::normalize(target.into()),
@@ -81,6 +87,7 @@ mod tests {
             ("~/.claude/a.md", Some("a.md")),
             ("../../README.md", None),
             ("~/notes.md", None),
+            (imports(r"@my\ notes.md and")[0], Some("rules/my notes.md")),
         ] {
             assert_eq!(resolve("rules/x.md".into(), import), expected.map(Into::into));
         }

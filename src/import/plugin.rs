@@ -15,6 +15,7 @@ use crate::fs::{self, Confined};
 pub(super) const MANIFEST: &str = ".claude-plugin/plugin.json";
 pub(super) const HOOKS: &str = "hooks/hooks.json";
 const VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
+const DATA: &str = "CLAUDE_PLUGIN_DATA";
 const SPELLINGS: [&str; 2] = ["${CLAUDE_PLUGIN_ROOT}", "$CLAUDE_PLUGIN_ROOT"];
 /// Each folder of components, and the key of `plugin.json` that names more of them.
 const COMPONENTS: [(&str, &str); 4] = [
@@ -45,10 +46,14 @@ pub(super) fn read(tree: &mut Tree, manifest: &Value, name: &ModuleName) -> Resu
             tree.leave(format!("plugin.json: {key}"), "has no counterpart in a module");
         }
     }
-    let files = take(tree, &places, &relocate::commands(&draft.settings))?;
+    let commands = relocate::commands(&draft.settings);
+    let files = take(tree, &places, &commands)?;
     let code =
         || files.iter().filter(|(path, _)| !is_prose(path)).filter_map(|(_, file)| file.text());
     let reads_root = code().any(|text| text.contains(VARIABLE));
+    if code().chain(commands.iter().map(String::as_str)).any(|text| text.contains(DATA)) {
+        tree.leave(format!("${DATA}"), "is set only for plugins; give its users another folder");
+    }
     let folders = COMPONENTS.iter().map(|&(folder, _)| folder);
     let read_by_code =
         folders.filter(|folder| code().any(|text| names_folder(text, folder))).collect_vec();
@@ -69,9 +74,9 @@ pub(super) fn read(tree: &mut Tree, manifest: &Value, name: &ModuleName) -> Resu
     }
     relocate::each_handler(&mut draft.settings, |handler| {
         relocate::handler(handler, &SPELLINGS, &|rest| places.below_home(rest));
-        if reads_root
-            && handler.get("args").is_none()
+        if handler.get("args").is_none()
             && let Some(Value::String(command)) = handler.get_mut("command")
+            && (reads_root || command.contains(VARIABLE))
         {
             *command = format!("export {VARIABLE}=\"$HOME/.claude/{}\"; {command}", places.root);
         }

@@ -25,9 +25,12 @@ use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Rule};
 
 pub(crate) use components::RULES as COMPONENT_RULES;
-pub(crate) use settings::RULES as SETTINGS_RULES;
+pub(crate) use settings::ALL_RULES as SETTINGS_RULES;
 pub(crate) const CROSS_MODULE_RULES: &[&[&Rule]] =
     &[references::RULES, dependencies::RULES, together::RULES];
+
+/// A file that has more findings of one rule than this is not helped by a longer list.
+const MAX_PER_FILE: usize = 20;
 
 pub(crate) fn check(root: &Utf8Path, catalog: &Catalog, config: &Config) -> Vec<Diagnostic> {
     let closures = catalog.modules().map(|module| catalog.closure(module)).collect_vec();
@@ -66,4 +69,24 @@ fn inspect(root: &Utf8Path, module: &Module) -> Inspection {
         references::collect(index, file, source, &mut inspection.references);
     }
     inspection
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_is_inspected_again_only_once_it_is_reloaded() {
+        let temp = tempfile::tempdir().unwrap();
+        let root = <&Utf8Path>::try_from(temp.path()).unwrap();
+        let write =
+            |path, text: &str| crate::fs::write_new(&root.join(path), text.as_bytes(), 0o644);
+        write("modules/m/module.json", "{}").unwrap();
+        let count = |catalog: &Catalog| check(root, catalog, &Config::default()).len();
+        let catalog = Catalog::load(root);
+        assert_eq!(count(&catalog), 0);
+        write("modules/m/rules/undeclared.md", "").unwrap();
+        assert_eq!(count(&catalog.reload(root, |_| false)), 0);
+        assert_eq!(count(&catalog.reload(root, |_| true)), 1);
+    }
 }

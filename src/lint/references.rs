@@ -9,7 +9,7 @@ use pulldown_cmark::{Event, LinkType, Parser, Tag};
 
 use super::settings;
 use crate::catalog::inspection::{Reference, Usage};
-use crate::catalog::{Catalog, Module, ModuleFile, Plan};
+use crate::catalog::{Catalog, Module, ModuleFile, Plan, Scope};
 use crate::claude::component::Kind;
 use crate::claude::folder::{self, Folder};
 use crate::diagnostic::{Diagnostic, Source, Span, rules, suggest};
@@ -46,7 +46,7 @@ rules! {
 /// Notes the links and the mentions of `~/.claude` in the module's file number `index`.
 pub(super) fn collect(index: usize, file: &ModuleFile, source: &Source, into: &mut Vec<Reference>) {
     let reference = |usage, (span, target)| Reference { file: index, span, target, usage };
-    // What settings run is judged as a script; what they allow or deny need not exist.
+    // Settings are read for their commands alone, since what they allow or deny need not exist.
     if !settings::is_settings(file) {
         into.extend(mentions(source).map(|found| reference(Usage::Mention, found)));
     }
@@ -146,7 +146,9 @@ impl<'a> Installers<'a> {
                     findings.push(SCRIPT_MISSING.at(source, span.clone(), message, help()));
                 }
                 // Above a project's Claude folder is the project, which may hold anything.
-                (Usage::Link, None, _) if target.starts_with("..") => {}
+                (Usage::Link, None, _)
+                    if target.starts_with("..")
+                        && module.manifest.scope.contains(&Scope::Project) => {}
                 (Usage::Link, None, _) => {
                     let message = format!("this link leads to `{target}`, which is not installed");
                     findings.push(LINK_BROKEN.at(source, span.clone(), message, help()));

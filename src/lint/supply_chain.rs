@@ -4,6 +4,7 @@
 use itertools::Itertools;
 use memchr::memmem;
 
+use super::MAX_PER_FILE;
 use crate::diagnostic::{Diagnostic, Source, Span, rules};
 use crate::secrets;
 
@@ -35,9 +36,6 @@ rules! {
     /// a template. Stand-ins such as `/home/user/` pass, as does a path after "e.g.".
     HOME_PATH: Warning = "home-path";
 }
-
-/// A file that has more findings of one rule than this is not helped by a longer list.
-const MAX_PER_FILE: usize = 20;
 
 #[rustfmt::skip]
 const NOBODY: &[&str] = &[

@@ -3,6 +3,7 @@
 use super::Check;
 use crate::claude::component::Kind;
 use crate::diagnostic::{Rule, rules};
+use crate::lint::MAX_PER_FILE;
 use crate::lint::names::{self, Meant};
 
 rules! {
@@ -61,7 +62,8 @@ impl Check<'_> {
             Kind::Command => COMMAND,
             Kind::Agent => AGENT,
         };
-        for key in self.front.fields.keys().filter(|key| !known.contains(&key.as_str())) {
+        let unknown = self.front.fields.keys().filter(|key| !known.contains(&key.as_str()));
+        for key in unknown.take(MAX_PER_FILE) {
             let lacks = |name| !self.front.fields.contains_key(name);
             let certain = |name| Meant { name, is_certain: true };
             let no_effect = || format!("Claude Code does not read `{key}` in this {kind}");

@@ -13,11 +13,11 @@ use crate::catalog::inspection::Inspection;
 use crate::catalog::{Module, ModuleFile, Scope};
 use crate::claude::settings;
 use crate::claude::shape::{self, Fault, Loss};
-use crate::diagnostic::{Diagnostic, Rule, Source, Span};
+use crate::diagnostic::{Diagnostic, Rule, Source, Span, rules};
 use crate::json::{self, Node};
 
-pub(crate) const RULES: &[&[&Rule]] = &[
-    shape_rules::RULES,
+pub(crate) const ALL_RULES: &[&[&Rule]] = &[
+    RULES,
     keys::RULES,
     answers::RULES,
     permissions::RULES,
@@ -26,27 +26,25 @@ pub(crate) const RULES: &[&[&Rule]] = &[
     scripts::RULES,
 ];
 
-mod shape_rules {
-    crate::diagnostic::rules! {
-        /// One fault makes Claude Code ignore the whole settings file.
-        ///
-        /// A known key with the wrong type, an invalid `permissions.defaultMode` or a malformed
-        /// PreToolUse or PermissionRequest hook is enough. Fragments are merged into one file, so
-        /// every hook and deny rule of every module goes with it, and the user's own too.
-        pub(super) DISCARDED: Error = "settings-discarded";
+rules! {
+    /// One fault makes Claude Code ignore the whole settings file.
+    ///
+    /// A known key with the wrong type, an invalid `permissions.defaultMode` or a malformed
+    /// PreToolUse or PermissionRequest hook is enough. Fragments are merged into one file, so
+    /// every hook and deny rule of every module goes with it, and the user's own too.
+    DISCARDED: Error = "settings-discarded";
 
-        /// A hook is malformed, so Claude Code drops it.
-        ///
-        /// The shape is `"EVENT": [{ "matcher": "...", "hooks": [{ "type": "command", "command":
-        /// "..." }] }]`, and the matcher is optional.
-        pub(super) HOOK_MALFORMED: Error = "hook-malformed";
+    /// A hook is malformed, so Claude Code drops it.
+    ///
+    /// The shape is `"EVENT": [{ "matcher": "...", "hooks": [{ "type": "command", "command":
+    /// "..." }] }]`, and the matcher is optional.
+    HOOK_MALFORMED: Error = "hook-malformed";
 
-        /// A module that installs into projects sets a mode that project settings cannot select.
-        ///
-        /// `auto` and `bypassPermissions` count only in the user's own settings. Give the module
-        /// the scope `global` alone.
-        pub(super) PROJECT_MODE: Warning = "settings-project-mode";
-    }
+    /// A module that installs into projects sets a mode that project settings cannot select.
+    ///
+    /// `auto` and `bypassPermissions` count only in the user's own settings. Give the module
+    /// the scope `global` alone.
+    PROJECT_MODE: Warning = "settings-project-mode";
 }
 
 /// Checks a file if it is installed as settings, and notes the scripts that it runs.
@@ -98,8 +96,8 @@ impl<'a> Check<'a> {
     fn settings(&mut self, settings: &Node, module: &Module) {
         for Fault { loss, span, message, help, .. } in shape::faults(settings) {
             let (rule, cost) = match loss {
-                Loss::File => (shape_rules::DISCARDED, "ignores all the settings"),
-                Loss::Entry => (shape_rules::HOOK_MALFORMED, "drops this entry"),
+                Loss::File => (DISCARDED, "ignores all the settings"),
+                Loss::Entry => (HOOK_MALFORMED, "drops this entry"),
             };
             self.report(rule, &span, format!("{message}, so Claude Code {cost}"), help);
         }
@@ -123,7 +121,7 @@ impl<'a> Check<'a> {
         {
             let message = format!("a project's settings cannot select the mode `{mode}`");
             let help = "remove \"project\" from the module's `scope`";
-            self.report(shape_rules::PROJECT_MODE, &node.span, message, help);
+            self.report(PROJECT_MODE, &node.span, message, help);
         }
     }
 

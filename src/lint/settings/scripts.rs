@@ -45,9 +45,13 @@ impl Check<'_> {
         for handler in handlers.chain(settings.get("statusLine")) {
             let Some(node) = handler.get("command") else { continue };
             let words = words(handler).unwrap_or_default();
+            let is_given =
+                |word: &String| word.contains("PLUGIN_ROOT=") || word.contains("PLUGIN_ROOT:-");
+            let sets_plugin_root = words.iter().any(is_given);
             for (word, usage) in scripts(&words) {
-                let needs_shell = word.starts_with('~') || word.contains("$HOME");
-                if word.contains("CLAUDE_PLUGIN_ROOT") {
+                let needs_shell =
+                    usage != Usage::Mention && (word.starts_with('~') || word.contains("$HOME"));
+                if word.contains("CLAUDE_PLUGIN_ROOT") && !sets_plugin_root {
                     let help = "install the script, and run it as ~/.claude/TARGET";
                     let message = "`CLAUDE_PLUGIN_ROOT` is not set outside a plugin";
                     self.report(UNEXPANDED, &node.span, message, help);
@@ -58,7 +62,9 @@ impl Check<'_> {
                     && !target.contains(['$', '*', '{', '`'])
                     && !target.contains("__")
                 {
-                    self.folder(module, folder, target, &node.span);
+                    if usage != Usage::Mention {
+                        self.folder(module, folder, target, &node.span);
+                    }
                     let (span, target) = (node.span.clone(), fs::normalize(target.into()));
                     references.push(Reference { file: index, span, target, usage });
                 }
@@ -88,7 +94,8 @@ fn words(handler: &Node) -> Option<Vec<String>> {
     Some([command].into_iter().chain(args).map(str::to_owned).collect())
 }
 
-/// The program of each simple command, and the script of each interpreter.
+/// The program of each simple command, the script of each interpreter, and any other argument in
+/// a Claude folder.
 fn scripts(words: &[String]) -> Vec<(&str, Usage)> {
     let mut found = Vec::new();
     for command in words.split(|word| matches!(word.as_str(), ";" | "&&" | "||" | "|" | "&")) {
@@ -107,6 +114,9 @@ fn scripts(words: &[String]) -> Vec<(&str, Usage)> {
             let script = rest.find(|&word| !is_option(word) && word != "run");
             found.extend(script.map(|script| (script, Usage::Script)));
         }
+        found.extend(
+            rest.filter(|word| word.contains(".claude/")).map(|word| (word, Usage::Mention)),
+        );
     }
     found
 }
@@ -124,6 +134,7 @@ mod tests {
             ("/usr/bin/env python3 x", "Program python3, Script x"),
             ("env python3 -u 'x y' z", "Program python3, Script x y"),
             ("export A=1; uv run x | y", "Program export, Program uv, Script x, Program y"),
+            ("cat -n .claude/x", "Program cat, Mention .claude/x"),
             ("[ -x x ] && x", ""),
         ] {
             let words = shlex::split(&command.replace(';', " ; ")).unwrap();

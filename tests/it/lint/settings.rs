@@ -138,6 +138,7 @@ fn a_hooks_script_must_be_installed_and_runnable() {
         (PASSES, json!({ "command": "\"$HOME\"/.claude/hooks/run.sh >> ~/.claude/run.log" })),
         (PASSES, json!({ "command": "python3 -u ~/.claude/hooks/plain.py" })),
         (PASSES, json!({ "command": "[ -x ~/.claude/maybe.sh ] && ~/.claude/maybe.sh" })),
+        (PASSES, json!({ "command": "sh ${CLAUDE_PLUGIN_ROOT:-/opt/tool}/run.sh" })),
         ("hook-script-missing", json!({ "command": "python3 $HOME/.claude/hooks/gone.py" })),
         ("hook-script-missing", json!({ "command": "true; sh ~/.claude/hooks/other.sh" })),
         ("hook-script-not-executable", json!({ "command": "${HOME}/.claude/hooks/plain.py" })),
