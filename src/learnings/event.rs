@@ -193,6 +193,11 @@ impl Event {
         Ok(Self { learning, line, ..event })
     }
 
+    /// What the line says, unless it says nothing or belongs in quarantine.
+    pub(crate) fn sound_learning(&self) -> Option<&Learning> {
+        self.learning.as_ref()?.as_ref().ok()
+    }
+
     /// Every key of the line.
     pub(crate) fn fields(&self) -> Map<String, Value> {
         serde_json::from_str(&self.line.text).unwrap_or_default()

@@ -1,0 +1,148 @@
+//! `ccgm dream`
+
+mod run;
+
+use std::process::ExitCode;
+
+use anstream::{eprintln, print, println};
+use anyhow::{Context, Result};
+use camino::Utf8PathBuf;
+use itertools::Itertools;
+use jiff::civil::Time;
+use jiff::{Timestamp, ToSpan};
+
+use super::{Env, warn};
+use crate::dream::review::{Method, Outcome};
+use crate::dream::schedule::Scheduler;
+use crate::dream::{Dreaming, Progress, queue};
+use crate::text::count;
+
+/// `list` covers today and the days before it, this many in all.
+const LISTED_DAYS: i64 = 8;
+
+/// The variables that move what a run reads and writes.
+const PLACES: [&str; 3] = ["CLAUDE_CONFIG_DIR", "CCGM_LEARNINGS_DIR", "CCGM_DREAMING_DIR"];
+
+/// Mine past sessions for learnings, and review what is proposed
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ccgm dream run && ccgm dream list")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Run(run::Args),
+    /// Print the last 8 days' proposals that are pending or can be withdrawn, surest first
+    #[command(after_help = "Example:\n  ccgm dream list --all --json")]
+    List {
+        /// Include every day and every status
+        #[arg(long)]
+        all: bool,
+        /// Print each proposal as it is stored, one to a line
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write pending proposals to the learnings store
+    #[command(after_help = "Example:\n  ccgm dream apply 5be1d09c7a34")]
+    Apply(Ids),
+    /// Turn down pending proposals, or withdraw automatic ones in their dwell window
+    #[command(after_help = "Example:\n  ccgm dream reject 5be1d09c7a34")]
+    Reject(Ids),
+    /// Print the scheduler entry for a nightly run; nothing is installed
+    #[command(after_help = "Example:\n  ccgm dream schedule systemd --at 04:15")]
+    Schedule {
+        /// The scheduler
+        #[arg(default_value = if cfg!(target_os = "macos") { "launchd" } else { "cron" })]
+        scheduler: Scheduler,
+        /// The local time of the run
+        #[arg(long, value_name = "HH:MM", default_value = "03:30")]
+        at: Time,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+struct Ids {
+    /// From `ccgm dream list`; the first one that is refused stops the rest
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+}
+
+struct Stderr;
+
+impl Progress for Stderr {
+    fn step(&self, message: &str) {
+        eprintln!("{message}");
+    }
+
+    fn warn(&self, message: &str) {
+        warn(message);
+    }
+}
+
+impl Args {
+    pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
+        let (root, store) = (env.dreaming_dir()?, env.learnings()?);
+        let dreaming = Dreaming { root, store, now: Timestamp::now() };
+        match self.command {
+            Command::Run(args) => args.run(env, dreaming),
+            Command::List { all, json } => list(&dreaming, all, json),
+            Command::Apply(ids) => ids.decide(env, &dreaming, Method::Accept),
+            Command::Reject(ids) => ids.decide(env, &dreaming, Method::Reject),
+            Command::Schedule { scheduler, at } => schedule(env, scheduler, at),
+        }?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn list(dreaming: &Dreaming, all: bool, json: bool) -> Result<()> {
+    let before = Some(dreaming.today() - LISTED_DAYS.days());
+    let rows = dreaming.proposals(&Stderr)?;
+    let (shown, hidden): (Vec<_>, Vec<_>) = (rows.iter()).partition(|row| {
+        all || row.is_dwelling(dreaming) || (row.is_pending() && row.day > before)
+    });
+    let shown = shown.iter().map(|row| &row.fields).collect_vec();
+    if json {
+        shown.iter().for_each(|fields| println!("{fields}"));
+    } else if shown.is_empty() {
+        eprintln!("No recent proposal is waiting.");
+    } else {
+        print!("{}", queue::to_text(dreaming, &shown)?);
+        eprintln!("Decide with `ccgm dream apply ID` or `ccgm dream reject ID`.");
+    }
+    match hidden.iter().filter(|row| row.is_pending()).count() {
+        0 => {}
+        older => eprintln!("`--all` adds {}.", count(older, "older pending proposal")),
+    }
+    Ok(())
+}
+
+impl Ids {
+    fn decide(self, env: &Env, dreaming: &Dreaming, method: Method) -> Result<()> {
+        let agent = env.agent()?;
+        for id in self.ids {
+            match dreaming.decide(&id, method, &agent, &Stderr)? {
+                Outcome::Applied(event) => {
+                    println!("Applied {id}; see `ccgm learnings show {event}`.")
+                }
+                Outcome::Rejected => println!("Rejected {id}."),
+                Outcome::Withdrawn => println!("Withdrew {id} before it took effect."),
+                Outcome::Unchanged(status) => println!("{id} is already {status}."),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn schedule(env: &Env, scheduler: Scheduler, at: Time) -> Result<()> {
+    let ccgm = std::env::current_exe().context("cannot find the path of ccgm")?;
+    let home = env.home()?;
+    let place = |name| {
+        let dir = crate::fs::expand_home(&env.var(name)?, &home);
+        Some(format!("{name}={}", env.cwd.join(dir)))
+    };
+    let variables = PLACES.into_iter().filter_map(place).collect_vec();
+    print!("{}", scheduler.entry(&Utf8PathBuf::try_from(ccgm)?, &variables, at)?);
+    Ok(())
+}

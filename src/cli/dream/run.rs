@@ -1,0 +1,120 @@
+//! `ccgm dream run`
+
+use anstream::{eprintln, print, println};
+use anyhow::{Result, bail, ensure};
+use camino::Utf8PathBuf;
+use itertools::Itertools;
+use jiff::civil::Date;
+
+use super::Stderr;
+use crate::cli::Env;
+use crate::dream::api::{Api, Key};
+use crate::dream::mine::Mined;
+use crate::dream::model::{Analysis, Backend, Model};
+use crate::dream::{Dreaming, offline, queue};
+use crate::fs::{self, Optional};
+use crate::learnings::Name;
+use crate::text::{count, env_value};
+
+/// Read new transcripts and propose learnings
+///
+/// With ANTHROPIC_API_KEY in the environment or in the dreaming folder's .env, redacted excerpts
+/// go to the Messages API. Without a key, nothing leaves this machine.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ccgm dream run --dry-run --slugs acme-api")]
+pub(super) struct Args {
+    /// Print the requests that would be sent, or without a key the proposals, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Send nothing even with a key; with DIR, take the model's replies from files there
+    #[arg(long, value_name = "DIR")]
+    offline: Option<Option<Utf8PathBuf>>,
+    /// Mine only these projects, parted by commas [default: `scopes`, else all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    slugs: Vec<Name>,
+    /// The folder of transcripts [default: ~/.claude/projects]
+    #[arg(long, value_name = "DIR")]
+    projects_root: Option<Utf8PathBuf>,
+    /// File the proposals under this day [default: today, in UTC]
+    #[arg(long, value_name = "DATE")]
+    force_day: Option<Date>,
+}
+
+impl Args {
+    pub(super) fn run(self, env: &Env, mut dreaming: Dreaming) -> Result<()> {
+        if let Some(dir) = self.projects_root {
+            ensure!(dir.is_dir(), "`--projects-root {dir}` is not a folder");
+            dreaming.store.transcripts = dir;
+        }
+        let mut settings = dreaming.settings()?;
+        if !self.slugs.is_empty() {
+            settings.scopes = self.slugs;
+        }
+        let file = fs::read_text(&dreaming.root.join(".env")).optional()?.unwrap_or_default();
+        let variable = |name| env.var(name).or_else(|| env_value(&file, name).map(String::from));
+        let key = variable("ANTHROPIC_API_KEY").as_deref().map(Key::new);
+        let api = |key| Api::new(variable("ANTHROPIC_BASE_URL").as_deref(), key, &settings);
+        let backend = match self.offline {
+            Some(dir) => dir.map(Backend::Saved),
+            None => key.as_ref().map(api).map(Backend::Api),
+        };
+        let dreaming = &dreaming;
+        let model = backend.map(|backend| Model {
+            dreaming,
+            settings: &settings,
+            backend,
+            progress: &Stderr,
+        });
+
+        let _lock = (!self.dry_run).then(|| dreaming.lock_run()).transpose()?;
+        let mined = dreaming.mine(&settings, key.as_ref(), &Stderr)?;
+        if self.dry_run {
+            return preview(dreaming, model.as_ref(), &mined);
+        }
+        let Analysis { ideas, done, faults } = match &model {
+            Some(model) => model.analyse(&mined),
+            None => offline::analyse(&mined).map(|ideas| Analysis::complete(ideas, &mined)),
+        }
+        .unwrap_or_else(Analysis::failed);
+        let day = self.force_day.unwrap_or_else(|| dreaming.today());
+        let proposed = dreaming.propose(ideas, day, &Stderr)?.len();
+        done.into_iter().try_for_each(|mined| dreaming.advance(mined))?;
+        match proposed {
+            0 if mined.is_empty() => {
+                println!("No new transcripts in {}.", dreaming.store.transcripts)
+            }
+            0 if faults.is_empty() => println!("No new proposals."),
+            0 => {}
+            _ => {
+                let (proposed, path) = (count(proposed, "proposal"), dreaming.queue_path(day));
+                println!("Added {proposed} to {path}; review with `ccgm dream list`.");
+            }
+        }
+        let optimistic = &settings.optimistic_integration;
+        if optimistic.enabled {
+            let applied =
+                dreaming.integrate(day, optimistic.dwell_hours, &env.agent()?, &Stderr)?;
+            println!("Applied {} automatically.", count(applied, "proposal"));
+        }
+        if !faults.is_empty() {
+            bail!("{:#}", faults.iter().format("\n"));
+        }
+        Ok(())
+    }
+}
+
+fn preview(dreaming: &Dreaming, model: Option<&Model>, mined: &[Mined]) -> Result<()> {
+    let Some(model) = model else {
+        let proposals = dreaming.admit(offline::analyse(mined)?, &Stderr)?;
+        print!("{}", queue::to_text(dreaming, &proposals.iter().collect_vec())?);
+        eprintln!("Would send nothing, and add {}.", count(proposals.len(), "proposal"));
+        return Ok(());
+    };
+    let bodies = model.preview(mined)?;
+    bodies.iter().for_each(|body| println!("{body}"));
+    match bodies.len() {
+        0 => eprintln!("Would send nothing: there is no new evidence."),
+        _ => eprintln!("Would send these requests; the replies fill `map_candidates` in the last."),
+    }
+    Ok(())
+}

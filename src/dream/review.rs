@@ -1,0 +1,161 @@
+//! The human gate. Deciding twice changes nothing, a failure leaves the proposal as it was, and
+//! every attempt is audited.
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::proposal::{Proposal, Status};
+use super::queue::Row;
+use super::{Dreaming, Progress};
+use crate::learnings::event::{new_id, stamp};
+use crate::learnings::write::{Change, Denied, Provenance, Writer};
+use crate::learnings::{Name, disk};
+use crate::refusal::{Refusal, refuse};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub(crate) enum Method {
+    #[serde(rename = "human_accept")]
+    Accept,
+    #[serde(rename = "human_reject")]
+    Reject,
+    #[serde(rename = "auto_apply")]
+    Automatic,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Outcome {
+    /// With the id of the event that was written.
+    Applied(String),
+    Rejected,
+    Withdrawn,
+    /// It had this status already.
+    Unchanged(Status),
+}
+
+impl Dreaming {
+    pub(crate) fn decide(
+        &self,
+        id: &str,
+        method: Method,
+        agent: &Name,
+        progress: &dyn Progress,
+    ) -> Result<Outcome> {
+        let _lock = self.lock_queue()?;
+        let rows = self.proposals(progress)?;
+        let row = rows.iter().find(|row| row.proposal.id == id);
+        let outcome = match row {
+            Some(row) if method == Method::Reject => self.reject(row, agent),
+            Some(row) => self.accept(row, agent),
+            None => {
+                Err(Refusal(format!("no proposal {id:?}; `ccgm dream list` shows them")).into())
+            }
+        };
+        self.audit(id, row.map(|row| &row.proposal), method, &outcome)?;
+        outcome
+    }
+
+    fn accept(&self, row: &Row, agent: &Name) -> Result<Outcome> {
+        match row.proposal.status {
+            Status::Pending => {
+                let provenance = Provenance { reviewed_by: Some("human"), ..Provenance::default() };
+                self.apply(row, agent, provenance, &json!({ "status": Status::Accepted }))
+            }
+            status @ (Status::Accepted | Status::AutoApplied) => Ok(Outcome::Unchanged(status)),
+            status => {
+                refuse!("{} is {status}; only a pending proposal is applied", row.proposal.id)
+            }
+        }
+    }
+
+    fn reject(&self, row: &Row, agent: &Name) -> Result<Outcome> {
+        let proposal = &row.proposal;
+        let outcome = match proposal.status {
+            Status::Pending => Outcome::Rejected,
+            Status::AutoApplied if row.is_dwelling(self) => {
+                let withdrawal = Change::Withdraw(proposal.event_id());
+                self.write(&withdrawal, proposal, agent, Provenance::default())?;
+                Outcome::Withdrawn
+            }
+            status @ (Status::Rejected | Status::Discarded) => {
+                return Ok(Outcome::Unchanged(status));
+            }
+            Status::Accepted | Status::AutoApplied => refuse!(
+                "{} has taken effect; undo it with `ccgm learnings deprecate` or `supersede`",
+                proposal.id
+            ),
+        };
+        row.update(&json!({ "status": Status::Rejected }))?;
+        Ok(outcome)
+    }
+
+    /// Writes the proposal's event, and then `changes` to its line. The queue must be locked.
+    pub(super) fn apply(
+        &self,
+        row: &Row,
+        agent: &Name,
+        provenance: Provenance,
+        changes: &Value,
+    ) -> Result<Outcome> {
+        row.ensure_writable()?;
+        let proposal = &row.proposal;
+        let sessions = proposal.idea.sessions();
+        let provenance = Provenance {
+            event_id: Some(proposal.event_id()),
+            session: sessions.first().cloned(),
+            evidence_sessions: sessions,
+            trigger: row.fields.get("trigger").cloned(),
+            ..provenance
+        };
+        let id = self.write(&proposal.idea.change()?, proposal, agent, provenance)?;
+        row.update(changes)?;
+        Ok(Outcome::Applied(id))
+    }
+
+    fn write(
+        &self,
+        change: &Change,
+        proposal: &Proposal,
+        agent: &Name,
+        provenance: Provenance,
+    ) -> Result<String> {
+        let writer = Writer {
+            project: proposal.idea.project.clone(),
+            agent: agent.clone(),
+            may_write_global: !provenance.auto,
+            provenance,
+        };
+        match self.store.write(change, &writer, self.now) {
+            Err(error) if error.is::<Denied>() => refuse!("{error}"),
+            written => Ok(written?.id),
+        }
+    }
+
+    pub(super) fn audit(
+        &self,
+        id: &str,
+        proposal: Option<&Proposal>,
+        method: Method,
+        outcome: &Result<Outcome>,
+    ) -> Result<()> {
+        let idea = proposal.map(|proposal| &proposal.idea);
+        let mut entry = json!({
+            "id": new_id(),
+            "ts": stamp(self.now),
+            "proposal_id": id,
+            "kind": idea.map(|idea| idea.action),
+            "project": idea.map(|idea| &idea.project),
+            "target_id": idea.and_then(|idea| idea.target_id.as_ref()),
+            "method": method,
+            "outcome": outcome.as_ref().map_or("refused", <&str>::from),
+            "ok": outcome.is_ok(),
+        });
+        match outcome {
+            Ok(Outcome::Applied(event)) => entry["event_id"] = json!(event),
+            Err(error) => entry["detail"] = json!(format!("{error:#}")),
+            Ok(_) => {}
+        }
+        Ok(disk::append(&self.state("apply-audit.jsonl"), entry)?)
+    }
+}

@@ -1,0 +1,354 @@
+//! Reads one transcript a row at a time, and notes each failure with the command or the
+//! correction that followed it. Most rows are of no interest, and many are of no known type.
+
+use std::collections::VecDeque;
+use std::sync::LazyLock;
+
+use camino::Utf8Path;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use regex::Regex;
+use serde_json::Value;
+
+use super::api::Key;
+use super::evidence::{Failure, Kind, Mend, Sighting, make_room};
+use crate::fs;
+use crate::learnings::disk::Lines;
+use crate::learnings::sanitize::{self, prefix};
+
+const EXCERPT_CHARS: usize = 400;
+/// Redaction sees this much, so that an excerpt never ends inside a credential.
+const SCANNED_CHARS: usize = 4000;
+const SUBJECT_CHARS: usize = 80;
+const MAX_UNANSWERED_CALLS: usize = 256;
+/// How many turns a correction, and how many commands a mend, may come after its failure.
+const CORRECTION_TURNS: usize = 2;
+const MEND_COMMANDS: usize = 6;
+
+const EDITORS: [&str; 4] = ["Edit", "MultiEdit", "NotebookEdit", "Write"];
+
+static CORRECTION: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?xi) (?-u:\b) (?: no, | (?:
+          no\ wait | actually,?\ no | not\ (?:that|correct|what\ i)
+        | that(?:['’]s|\ is)\ (?:not|wrong) | that\ isn['’]t
+        | (?:don['’]t|do\ not)\ do\ that | please\ (?:don['’]t|do\ not)
+        | (?:revert|undo|stop\ doing)\ that | (?:you|that)\ broke
+        | incorrect | wrong\ approach ) (?-u:\b) )";
+    Regex::new(pattern).expect("the pattern is a constant")
+});
+
+/// The failures of one session. `key` is removed from them even if it looks like no credential.
+pub(super) fn read(path: &Utf8Path, key: Option<&Key>) -> fs::Result<IndexMap<Failure, Sighting>> {
+    let mut reader = Reader { key, ..Reader::default() };
+    let mut lines = Lines::open(path)?;
+    while let Some((_, line)) = lines.next()? {
+        reader.row(&serde_json::from_slice(line).unwrap_or_default());
+    }
+    Ok(reader.finish())
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    key: Option<&'a Key>,
+    found: IndexMap<Failure, Sighting>,
+    calls: VecDeque<Call>,
+    /// Messages of the model and prompts so far. One message may take several rows.
+    turn: usize,
+    message_id: Value,
+    /// The latest failure, and its turn.
+    latest: Option<(Failure, usize)>,
+    unmended: Vec<Unmended>,
+}
+
+#[derive(Default)]
+struct Call {
+    id: String,
+    tool: String,
+    command: Option<String>,
+}
+
+/// A failed command whose aftermath is still being watched.
+struct Unmended {
+    failure: Failure,
+    command: String,
+    commands_since: usize,
+    /// Those since that succeeded and did more than look around.
+    worked: Vec<String>,
+}
+
+impl Reader<'_> {
+    fn row(&mut self, row: &Value) {
+        match row["type"].as_str().unwrap_or_default() {
+            "assistant" => self.assistant(&row["message"]),
+            "user" => self.user(row),
+            "system" => {
+                for error in items(&row["hookErrors"]) {
+                    self.fail(Kind::HookError, "Stop", None, &text(error));
+                }
+                if row["preventedContinuation"] == true {
+                    self.fail(Kind::PreventedContinuation, "Stop", None, &text(&row["stopReason"]));
+                }
+            }
+            // A Stop hook's error comes again in the `system` row.
+            "attachment" if row["attachment"]["hookEvent"] != "Stop" => {
+                let hook = &row["attachment"];
+                let error = match hook["type"].as_str() {
+                    Some("hook_non_blocking_error") => &hook["stderr"],
+                    Some("hook_blocking_error") => &hook["blockingError"]["blockingError"],
+                    _ => return,
+                };
+                self.fail(Kind::HookError, &text(&hook["hookName"]), None, &text(error));
+            }
+            _ => {}
+        }
+    }
+
+    fn assistant(&mut self, message: &Value) {
+        if message["id"].is_null() || message["id"] != self.message_id {
+            self.turn += 1;
+            self.message_id = message["id"].clone();
+        }
+        for block in blocks(&message["content"], "tool_use") {
+            let field = |value: &Value| Some(prefix(value.as_str()?, SCANNED_CHARS).trim().into());
+            if self.calls.len() == MAX_UNANSWERED_CALLS {
+                self.calls.pop_front();
+            }
+            self.calls.push_back(Call {
+                id: field(&block["id"]).unwrap_or_default(),
+                tool: field(&block["name"]).unwrap_or_default(),
+                command: field(&block["input"]["command"]),
+            });
+        }
+    }
+
+    fn user(&mut self, row: &Value) {
+        let content = &row["message"]["content"];
+        for result in blocks(content, "tool_result") {
+            let asked = self.calls.iter().rposition(|call| result["tool_use_id"] == *call.id);
+            let call = asked.and_then(|at| self.calls.remove(at)).unwrap_or_default();
+            let has_exit_code = |key| row["toolUseResult"][key].as_i64().is_some_and(|it| it != 0);
+            let has_failed = result["is_error"] == true
+                || (call.tool == "Bash"
+                    && ["exit_code", "exitCode"].into_iter().any(has_exit_code));
+            if let Some(command) = &call.command {
+                self.ran(command, has_failed);
+            }
+            if has_failed {
+                self.fail(Kind::ToolError, &call.tool, call.command, &text(&result["content"]));
+            } else if EDITORS.contains(&&*call.tool) {
+                // From here on, the edit may be what makes a command work.
+                self.settle(|_| true);
+            }
+        }
+        if row["origin"]["kind"] == "human" || row["promptSource"] == "typed" {
+            self.prompt(&text(content));
+        }
+    }
+
+    fn prompt(&mut self, words: &str) {
+        self.turn += 1;
+        if let Some((failure, turn)) = self.latest.take()
+            && self.turn - turn <= CORRECTION_TURNS
+        {
+            if CORRECTION.is_match(words) {
+                let words = self.excerpt(words);
+                self.found.entry(failure).and_modify(|seen| seen.correction = Some(words));
+            } else {
+                self.latest = Some((failure, turn));
+            }
+        }
+    }
+
+    fn fail(&mut self, kind: Kind, tool: &str, command: Option<String>, error: &str) {
+        let shown = command.as_deref().map(|command| self.excerpt(command));
+        let error =
+            self.excerpt(&error.replace("<tool_use_error>", "").replace("</tool_use_error>", ""));
+        let subject = prefix(shown.as_ref().unwrap_or(&error), SUBJECT_CHARS).to_owned();
+        let failure = Failure { kind, tool: sanitize::line(tool, SUBJECT_CHARS), subject };
+        make_room(&mut self.found, |seen| (seen.has_remedy(), seen.count));
+        let first = Sighting { command: shown, error, ..Sighting::default() };
+        self.found.entry(failure.clone()).or_insert(first).count += 1;
+        if let Some(command) = command {
+            // It failed again, so nothing in between has mended it.
+            self.unmended.retain(|open| open.failure != failure);
+            let failure = failure.clone();
+            self.unmended.push(Unmended {
+                failure,
+                command,
+                commands_since: 0,
+                worked: Vec::new(),
+            });
+        }
+        self.latest = Some((failure, self.turn));
+    }
+
+    fn ran(&mut self, command: &str, has_failed: bool) {
+        for mut open in std::mem::take(&mut self.unmended) {
+            open.commands_since += 1;
+            if !has_failed && open.command == command {
+                if !open.worked.is_empty() {
+                    self.mend(&open.failure, Mend::First, &open.worked.join(" && "));
+                }
+                continue;
+            }
+            if !has_failed && !only_looks(command) {
+                open.worked.push(command.to_owned());
+            }
+            self.unmended.push(open);
+        }
+        self.settle(|open| open.commands_since >= MEND_COMMANDS);
+    }
+
+    /// Stops watching failed commands that were never repeated with success.
+    fn settle(&mut self, is_due: fn(&Unmended) -> bool) {
+        for open in self.unmended.extract_if(.., |open| is_due(open)).collect_vec() {
+            if let Some(similar) = open.worked.iter().find(|it| resembles(&open.command, it)) {
+                self.mend(&open.failure, Mend::Instead, similar);
+            } else if let Some(next) = open.worked.first() {
+                self.mend(&open.failure, Mend::Next, next);
+            }
+        }
+    }
+
+    fn mend(&mut self, failure: &Failure, how: fn(String) -> Mend, command: &str) {
+        let mend = how(self.excerpt(command));
+        if let Some(seen) = self.found.get_mut(failure) {
+            seen.mend = seen.mend.take().into_iter().chain([mend]).min();
+        }
+    }
+
+    fn excerpt(&self, text: &str) -> String {
+        let text = anstream::adapter::strip_str(prefix(text, SCANNED_CHARS)).to_string();
+        sanitize::line(&self.key.map(|key| key.hide(&text)).unwrap_or(text), EXCERPT_CHARS)
+    }
+
+    fn finish(mut self) -> IndexMap<Failure, Sighting> {
+        self.settle(|_| true);
+        self.found
+    }
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn blocks<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    items(content).iter().filter(move |block| block["type"] == kind)
+}
+
+/// Content is a string or a list of blocks.
+fn text(content: &Value) -> String {
+    match content {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(_) => blocks(content, "text").map(|block| text(&block["text"])).join("\n"),
+        other => other.to_string(),
+    }
+}
+
+/// Whether a command is one that a model runs to find out what went wrong.
+fn only_looks(command: &str) -> bool {
+    const PROGRAMS: [&str; 14] = [
+        "cat", "echo", "file", "find", "grep", "head", "ls", "pwd", "rg", "stat", "tail", "type",
+        "wc", "which",
+    ];
+    match command.split_whitespace().collect_vec()[..] {
+        _ if command.contains("&&") || command.contains(" > ") || command.contains(" >> ") => false,
+        ["git", "status" | "diff" | "log" | "show", ..] | [.., "--help" | "--version"] | [] => true,
+        [program, ..] => PROGRAMS.contains(&program),
+    }
+}
+
+/// Whether `other` keeps at least half of the words of `failed`, or nearly its spelling.
+fn resembles(failed: &str, other: &str) -> bool {
+    let (failed, other) = (prefix(failed, EXCERPT_CHARS), prefix(other, EXCERPT_CHARS));
+    let words = failed.split_whitespace().collect_vec();
+    let kept = words.iter().filter(|word| other.split_whitespace().contains(*word)).count();
+    2 * kept >= words.len() || strsim::normalized_levenshtein(failed, other) >= 0.7
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Steps are parted by `;`: `!command` fails, `>words` are typed, `Edit` edits, `say` is the
+    /// model's text, and any other command works.
+    fn first_sighting(script: &str) -> Sighting {
+        let mut reader = Reader::default();
+        for step in script.split("; ") {
+            if let Some(words) = step.strip_prefix('>') {
+                let message = json!({ "content": [{ "type": "text", "text": words }] });
+                reader.row(&json!({ "type": "user", "promptSource": "typed", "message": message }));
+                continue;
+            }
+            let (name, input) = match step {
+                "Edit" | "say" => (step, json!({})),
+                _ => ("Bash", json!({ "command": step.trim_start_matches('!') })),
+            };
+            let call = json!({ "type": "tool_use", "id": "t", "name": name, "input": input });
+            reader.row(&json!({ "type": "assistant", "message": { "content": [call] } }));
+            let result = json!({
+                "type": "tool_result", "tool_use_id": "t", "is_error": step.starts_with('!'),
+            });
+            reader.row(&json!({ "type": "user", "message": { "content": [result] } }));
+        }
+        reader.finish().into_values().next().unwrap()
+    }
+
+    #[test]
+    fn the_mend_is_the_command_that_made_the_difference() {
+        for (script, expected) in [
+            ("!npm test; ls; pnpm test", Some(Mend::Instead("pnpm test".into()))),
+            ("!npm test; cat a; npm ci; npm test", Some(Mend::First("npm ci".into()))),
+            ("!make; just build", Some(Mend::Next("just build".into()))),
+            ("!npm test; npm test", None),
+            ("!cargo test; Edit; cargo fmt; cargo test", None),
+            ("!npm test; npm ci; !npm test", None),
+            ("!npm test; ls; ls; ls; ls; ls; ls; pnpm test", None),
+        ] {
+            assert_eq!(first_sighting(script).mend, expected, "{script}");
+        }
+    }
+
+    #[test]
+    fn a_correction_is_typed_soon_after_the_failure() {
+        for (script, is_corrected) in [
+            ("!make; say; >No, use just", true),
+            ("!make; >hm; >That’s wrong", true),
+            ("!make; say; say; >No, use just", false),
+            ("!make; say; >Open the casino, please", false),
+        ] {
+            assert_eq!(first_sighting(script).correction.is_some(), is_corrected, "{script}");
+        }
+    }
+
+    #[test]
+    fn hook_errors_are_found_once_in_each_of_their_shapes() {
+        let hook = |kind, event| {
+            let attachment = json!({
+                "type": kind, "hookEvent": event, "hookName": event,
+                "stderr": "broke", "blockingError": { "blockingError": "blocked" },
+            });
+            json!({ "type": "attachment", "attachment": attachment })
+        };
+        let mut reader = Reader::default();
+        reader.row(&hook("hook_non_blocking_error", "Stop"));
+        reader.row(&json!({ "type": "system", "hookErrors": ["broke"] }));
+        reader.row(&hook("hook_blocking_error", "PostToolUse"));
+        reader.row(&hook("hook_success", "PostToolUse"));
+        reader.row(&json!({ "type": "system", "preventedContinuation": true, "stopReason": "no" }));
+        reader.row(&json!(["not", "a", "row"]));
+        let found = reader.finish();
+        let found = found.iter().map(|(it, seen)| (it.kind, &*it.subject, seen.count));
+        assert_eq!(
+            found.collect_vec(),
+            [
+                (Kind::HookError, "broke", 1),
+                (Kind::HookError, "blocked", 1),
+                (Kind::PreventedContinuation, "no", 1)
+            ]
+        );
+    }
+}
