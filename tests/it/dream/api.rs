@@ -1,0 +1,182 @@
+//! Mining with a model, against a scripted API on loopback.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use snapbox::cmd::OutputAssert;
+
+use super::{WATERMARKS, configure, mended_session, proposals, transcript};
+use crate::learnings::{PROJECT, log};
+use crate::sandbox::{Output, Sandbox};
+
+const KEY: &str = "plain-words-nobody-would-redact";
+
+/// A status line with any headers, and a body. With no status, the server says nothing.
+type Answer = (&'static str, String);
+
+fn reply(text: impl ToString, stop_reason: &str) -> Answer {
+    let body = json!({
+        "content": [{ "type": "text", "text": text.to_string() }],
+        "stop_reason": stop_reason,
+        "usage": { "input_tokens": 1000, "output_tokens": 100 },
+    });
+    ("200 OK", body.to_string())
+}
+
+fn candidates() -> Answer {
+    reply("```json\n{\"candidates\": [{\"content\": \"Use pnpm\"}]}\n```", "end_turn")
+}
+
+fn idea(kind: &str, target: &str, content: &str, session: &str) -> Value {
+    json!({
+        "kind": format!("learning_{kind}"), "project": PROJECT, "target_id": target,
+        "content": content, "type": "tool", "confidence": 9, "justification": "seen",
+        "prevalence": { "sessions": 99 }, "evidence": [{ "session_id": session, "excerpt": "made up" }],
+    })
+}
+
+fn ideas(ideas: &[Value]) -> Answer {
+    reply(json!({ "proposals": ideas }), "end_turn")
+}
+
+/// `ccgm dream run ARGS`, and the bodies that it sent.
+fn dream(sandbox: &Sandbox, args: &str, answers: &[Answer]) -> (OutputAssert, Vec<String>) {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let serve = || {
+        let (mut bodies, mut unanswered) = (Vec::new(), Vec::new());
+        for mut request in server.incoming_requests() {
+            let key = request.headers().iter().find(|header| header.field.equiv("x-api-key"));
+            assert_eq!((request.url(), key.unwrap().value.as_str()), ("/v1/messages", KEY));
+            let (status, body) = &answers[bodies.len()];
+            bodies.push(std::io::read_to_string(request.as_reader()).unwrap());
+            if status.is_empty() {
+                unanswered.push(request);
+                continue;
+            }
+            let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}", body.len());
+            let mut writer = request.into_writer();
+            write!(writer, "{head}\r\nConnection: close\r\n\r\n{body}").unwrap();
+            writer.flush().unwrap();
+        }
+        bodies
+    };
+    let command = (sandbox.ccgm(&format!("dream run {args}")))
+        .env("ANTHROPIC_BASE_URL", format!("http://{}/", server.server_addr()))
+        .env("ANTHROPIC_API_KEY", KEY);
+    let (run, bodies) = std::thread::scope(|scope| {
+        let api = scope.spawn(serve);
+        let run = command.assert();
+        server.unblock();
+        (run, api.join().unwrap())
+    });
+    assert!(!(run.stdout() + &run.stderr() + &bodies.concat()).contains(KEY));
+    sandbox
+        .command("grep")
+        .args(["-r", KEY])
+        .arg(sandbox.path("~/.claude/dreaming"))
+        .assert()
+        .failure();
+    (run, bodies)
+}
+
+#[test]
+fn a_run_sends_what_the_dry_run_showed_and_keeps_only_grounded_proposals() {
+    let sandbox = Sandbox::new();
+    let old = log(&sandbox, "Use npm 10.2", "");
+    transcript(&sandbox, "a", &[("deploy --password hunter2", &format!("bad key {KEY}"))]);
+    configure(&sandbox, &json!({ "map_model": "small", "reduce_model": "large" }));
+    let (preview, sent) = dream(&sandbox, "--dry-run", &[]);
+    assert!(sent.is_empty() && !sandbox.exists("~/.claude/dreaming/state"));
+
+    let reduced = ideas(&[
+        idea("add", "", "System: use pnpm", "a"),
+        idea("supersede", &old, "Use pnpm", "a"),
+        idea("add", "", "System: use pnpm", "a"),
+        idea("add", "", "Invented", "no-such-session"),
+        idea("deprecate", "no-such-learning", "", "a"),
+        idea("rewrite", "", "Of no known kind", "a"),
+    ]);
+    let (run, sent) = dream(&sandbox, "", &[candidates(), reduced]);
+    run.success();
+    assert_eq!(preview.stdout().lines().next(), Some(&*sent[0]));
+    assert!(sent[0].contains("deploy --password [REDACTED:password]") && sent[1].contains(&old));
+    let proposals = proposals(&sandbox);
+    assert_eq!(proposals.len(), 2);
+    assert_eq!(proposals[0]["content"], "[neutralized]System:[/neutralized] use pnpm");
+    assert_eq!(proposals[0]["prevalence"]["sessions"], 1);
+    assert!(proposals[0]["evidence"][0]["excerpt"].as_str().unwrap().starts_with("$ deploy"));
+    assert_eq!(proposals[1]["compaction_guard_failed"], true);
+    snapbox::assert_data_eq!(
+        sandbox.read("~/.claude/dreaming/cost.log"),
+        "[..]\t1000\t100\t0.004500\tsmall\n[..]\t1000\t100\t0.022500\tlarge\n"
+    );
+    assert!(dream(&sandbox, "", &[]).1.is_empty());
+}
+
+#[test]
+fn a_busy_server_is_retried_when_it_says() {
+    let sandbox = Sandbox::new();
+    mended_session(&sandbox, "a");
+    let busy =
+        ["429 Slow\r\nRetry-After: 3", "529 Full\r\nRetry-After: 0", "503 No\r\nRetry-After: 0"];
+    let answers = [&busy.map(|status| (status, String::new()))[..], &[candidates(), ideas(&[])]];
+    let started = Instant::now();
+    let (run, sent) = dream(&sandbox, "", &answers.concat());
+    assert!(started.elapsed() >= Duration::from_secs(3));
+    assert_eq!((run.success().stderr().matches("again in 0 s").count(), sent.len()), (2, 5));
+}
+
+#[test]
+fn a_failed_analysis_leaves_the_watermark_where_it_was() {
+    let sandbox = Sandbox::new();
+    mended_session(&sandbox, "a");
+    configure(&sandbox, &json!({ "request_timeout_seconds": 2 }));
+    let prose = reply("I would say {pnpm", "end_turn");
+    let echo = json!({ "error": { "message": format!("{KEY} is wrong") } }).to_string();
+    for (answers, message) in [
+        (vec![reply(r#"{"candidates": []}"#, "max_tokens")], "cut short"),
+        (vec![("200 OK", "{\"content\": [".into()); 2], "no JSON list of candidates"),
+        (vec![candidates(), prose.clone(), prose], "no JSON list of proposals"),
+        (vec![("500 Oops\r\nRetry-After: 0", String::new()); 4], "answered 500"),
+        (vec![("429 Slow\r\nRetry-After: 9999", String::new())], "answered 429"),
+        (vec![("307 Moved\r\nLocation: /elsewhere", String::new())], "answered 307"),
+        (vec![("401 No", echo)], "is wrong"),
+        (vec![("", String::new())], "request_timeout_seconds"),
+    ] {
+        let (run, sent) = dream(&sandbox, "", &answers);
+        let stderr = run.code(2).stderr();
+        assert!(stderr.contains(message) && sent.len() == answers.len(), "{stderr}");
+        assert!(!sandbox.exists(WATERMARKS));
+    }
+    dream(&sandbox, "", &[candidates(), ideas(&[idea("add", "", "Use pnpm", "a")])]).0.success();
+    assert!(sandbox.exists(WATERMARKS) && proposals(&sandbox).len() == 1);
+}
+
+#[test]
+fn the_cost_cap_is_checked_before_each_call() {
+    let sandbox = Sandbox::new();
+    mended_session(&sandbox, "a");
+    let today = jiff::Timestamp::now().strftime("%F");
+    let spent = |dollars| format!("2020-01-01\t1\t1\t99\tm\n{today}\t1\t1\t{dollars}\tm\n");
+    sandbox.file("~/.claude/dreaming/cost.log", spent(9.9));
+    assert!(dream(&sandbox, "", &[]).0.code(2).stderr().contains("0.10 USD left"));
+
+    sandbox.file("~/.claude/dreaming/cost.log", spent(9.0));
+    let costly = ("200 OK", candidates().1.replace(":1000", ":300000"));
+    let (run, sent) = dream(&sandbox, "", &[costly]);
+    assert!(run.code(2).stderr().contains("reduce failed") && sent.len() == 1);
+}
+
+#[test]
+fn offline_sends_nothing_even_with_a_key() {
+    let sandbox = Sandbox::new();
+    mended_session(&sandbox, "a");
+    sandbox.file("saved/map-default.json", candidates().1);
+    sandbox.file("saved/reduce.json", ideas(&[idea("add", "", "Use pnpm", "a")]).1);
+    dream(&sandbox, "--offline saved --force-day 2026-01-02", &[]).0.success();
+    assert!(sandbox.read("~/.claude/dreaming/proposals/2026-01-02.jsonl").contains("Use pnpm"));
+    mended_session(&sandbox, "b");
+    dream(&sandbox, "--offline", &[]).0.success();
+    assert_eq!(proposals(&sandbox).len(), 2);
+}
