@@ -43,20 +43,24 @@ pub(crate) fn environment<'a>() -> Result<Environment<'a>, minijinja::Error> {
     environment.set_auto_escape_callback(|_| AutoEscape::None);
     environment.add_filter("md", markdown);
     environment.add_filter("url", url_path);
+    environment.add_filter("link", link);
     Ok(environment)
 }
 
 /// One line of Markdown that shows `text` as it is where it would otherwise be HTML, a link or a
 /// table's cell border. Ordinary prose, such as `[Bug] a < b`, is left readable.
 pub(crate) fn markdown(text: &str) -> String {
-    let has_link = text.contains("](") || text.contains("][") || text.contains("]:");
+    escape_markdown(text, ["](", "][", "]:"].iter().any(|mark| text.contains(mark)))
+}
+
+fn escape_markdown(text: &str, brackets: bool) -> String {
     let mut escaped = String::with_capacity(text.len());
     let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         let next = chars.peek().copied();
         let is_syntax = match c {
             '|' => true,
-            '[' | ']' => has_link,
+            '[' | ']' => brackets,
             '<' => next.is_some_and(|next| next.is_ascii_alphabetic() || "/!?".contains(next)),
             '\\' => next.is_none_or(|next| next.is_ascii_punctuation()),
             _ => false,
@@ -67,6 +71,25 @@ pub(crate) fn markdown(text: &str) -> String {
         escaped.push(if c.is_control() { ' ' } else { c });
     }
     escaped
+}
+
+/// A Markdown link with `text` as its label, or only the text where there is no address.
+pub(crate) fn link(text: &str, url: Option<&str>) -> String {
+    let Some(url) = url else { return markdown(text) };
+    let url = url.replace(' ', "%20").replace('(', "%28").replace(')', "%29").replace('|', "%7C");
+    format!("[{}]({url})", escape_markdown(text, true))
+}
+
+/// `text` as a Markdown code span on one line.
+pub(crate) fn code(text: &str) -> String {
+    let fence = "`".repeat(longest_backticks(text) + 1);
+    let gap = if fence.len() > 1 { " " } else { "" };
+    format!("{fence}{gap}{}{gap}{fence}", one_line(text, usize::MAX))
+}
+
+/// The length of the longest run of backticks, which a fence around `text` must exceed.
+pub(crate) fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or_default()
 }
 
 /// A file path as the path of a URL, also safe between the parentheses of a Markdown link.

@@ -1,6 +1,8 @@
 //! One module in memory: its manifest, its README and the files that it declares.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -8,7 +10,7 @@ use super::cost::Memory;
 use super::inspection::Inspection;
 use super::reader::{Reader, SOURCE_ESCAPES};
 use super::{FileEntry, Manifest, ModuleName};
-use crate::claude::component::Component;
+use crate::claude::component::{Component, Kind};
 use crate::claude::front_matter::FrontMatter;
 use crate::diagnostic::{Diagnostic, Source, Span, rules, suggest};
 use crate::fs::{self, Confined, Optional};
@@ -50,6 +52,8 @@ pub(crate) struct Module {
     pub(crate) readme: Option<Source>,
     /// The declared files that could be read, in the manifest's order.
     pub(crate) files: Vec<ModuleFile>,
+    /// Whether a file was reached through a link, and so may change elsewhere.
+    has_links: AtomicBool,
     /// What reading the module found.
     pub(super) findings: Vec<Diagnostic>,
     /// Filled by the first check, and kept for as long as the module's files do not change.
@@ -85,6 +89,15 @@ impl ModuleFile {
             .as_deref()
             .or(self.source.as_ref().map(|source| source.text.as_bytes()))
             .unwrap_or_default()
+    }
+
+    /// The name that people know the file by: `/review` for a command, else its own.
+    pub(crate) fn title(&self) -> String {
+        match &self.component {
+            Some(Component { kind: Kind::Command | Kind::Skill, name }) => format!("/{name}"),
+            Some(Component { name, .. }) => name.clone(),
+            None => self.path.file_name().unwrap_or_default().to_owned(),
+        }
     }
 
     pub(crate) fn is_markdown(&self) -> bool {
@@ -125,6 +138,7 @@ impl Module {
             json,
             readme: None,
             files: Vec::new(),
+            has_links: AtomicBool::new(false),
             findings,
             inspection: OnceLock::new(),
         }))
@@ -216,6 +230,7 @@ impl Module {
         declared_at: impl Fn() -> Span,
     ) -> Result<Option<(Vec<u8>, std::fs::Metadata)>, Diagnostic> {
         let real = fs::resolve(&root.join(path));
+        self.has_links.fetch_or(real != root.join(path), Relaxed);
         if !real.strip_prefix(root).is_ok_and(|inside| !inside.starts_with(".git")) {
             let message = format!("`{path}` is a link that leaves the collection");
             return Err(SOURCE_ESCAPES.at(
@@ -241,6 +256,12 @@ impl Module {
             format!("`{path}` does not exist in the module"),
             help,
         )
+    }
+
+    /// Whether a change to these root-relative paths can have changed the module.
+    pub(crate) fn is_touched_by(&self, changed: &[Utf8PathBuf]) -> bool {
+        let overlaps = |path: &Utf8PathBuf| path.starts_with(&self.dir) || self.dir.starts_with(path);
+        changed.iter().any(overlaps) || self.has_links.load(Relaxed)
     }
 
     /// Where the value of a top-level key stands in the manifest; its first brace if it has none.

@@ -22,13 +22,18 @@ impl<'a> Soundness<'a> {
         }
     }
 
+    /// Whether a root-relative file has no error.
+    pub(crate) fn file(&self, path: &camino::Utf8Path) -> bool {
+        !self.faulty.contains(path)
+    }
+
     /// Whether the module and everything that it depends on exist and have no error.
     pub(crate) fn module(&self, module: &Module) -> bool {
         self.plan(&self.catalog.closure(module))
     }
 
     pub(crate) fn preset(&self, preset: &Preset) -> bool {
-        !self.faulty.contains(&preset.source.path)
+        self.file(&preset.source.path)
             && preset.names().all(|name| self.catalog.module(name).is_some())
             && self.plan(&self.catalog.plan(preset.names()))
     }

@@ -8,4 +8,4 @@ pub(crate) mod memory;
 pub(crate) mod permission;
 pub(crate) mod settings;
 pub(crate) mod shape;
-mod yaml;
+pub(crate) mod yaml;

@@ -11,14 +11,14 @@ const MAX_DEPTH: usize = 64;
 const MAX_EXPANDED: usize = 4 * MAX_BYTES;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Error {
+pub(crate) enum Error {
     /// The line, from 0, and what is wrong there.
     Syntax(usize, String),
     /// Which limit was passed.
     Limit(String),
 }
 
-pub(super) fn parse(yaml: &str) -> Result<Value, Error> {
+pub(crate) fn parse(yaml: &str) -> Result<Value, Error> {
     if yaml.len() > MAX_BYTES {
         return Err(Error::Limit(format!("it is larger than {} KiB", MAX_BYTES >> 10)));
     }

@@ -1,12 +1,36 @@
+//! `ccgm index`, which is also `ccgm build --index-only`.
+
 use std::process::ExitCode;
 
-use super::Env;
+use anstream::{eprintln, println};
+use anyhow::Result;
 
+use super::Env;
+use crate::output::index::{self, FILE, State};
+use crate::records::Records;
+
+/// Rewrite INDEX.md from whatever parses, as a hook would
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ccgm index --root ~/ideas")]
 pub(super) struct Args {}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
+        let Some(root) = env.hook_root()? else { return Ok(ExitCode::SUCCESS) };
+        match index::refresh(&root, &Records::load(&root)) {
+            Ok(State::Stale) => println!("{FILE} updated"),
+            Ok(State::Current) => println!("{FILE} unchanged"),
+            Ok(State::Foreign) => warn_foreign(),
+            // Not exit code 2, which a hook's caller takes for a block.
+            Err(error) => {
+                eprintln!("error: {error:#}");
+                return Ok(ExitCode::FAILURE);
+            }
+        }
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+pub(super) fn warn_foreign() {
+    eprintln!("{FILE} is left alone, since its first line does not mark it as generated; rename it to get one");
 }

@@ -1,40 +1,130 @@
-//! The one pipeline, which runs one way: load, check, render, write.
+//! The first half of the one pipeline: load, then check. `render` and `output` are the second.
 //!
-//! `check` is its first half, `build` is all of it, `serve` repeats it and answers from memory, and
-//! a hook runs the part that it needs.
+//! `ccgm check` stops here, `build` goes on to the end, `serve` repeats it and answers from memory,
+//! and a hook runs the part that it needs.
 
+mod base_url;
+mod links;
+mod pages;
 mod root;
 pub(crate) mod rules;
+mod sitemap;
+pub(crate) mod verify;
+
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Soundness};
 use crate::config::Config;
-use crate::diagnostic::Diagnostic;
-use crate::lint;
+use crate::diagnostic::{Diagnostic, Source};
+use crate::records::Records;
+use crate::repo::{Forge, Repo};
+use crate::{fs, lint};
+pub(crate) use base_url::BaseUrl;
+pub(crate) use links::Target;
+pub(crate) use pages::{Pages, STATIC, is_private};
 pub(crate) use root::find_root;
+pub(crate) use sitemap::{Page, Prose, Route, Section, Sitemap};
 
 /// A root in memory. Loading never fails: what cannot be read becomes a finding of [`Self::check`].
 #[derive(Debug)]
 pub(crate) struct Project {
+    /// Absolute, with no links in it.
     pub(crate) root: Utf8PathBuf,
     pub(crate) config: Config,
     pub(crate) catalog: Catalog,
+    pub(crate) records: Records,
+    pub(crate) pages: Pages,
+    pub(crate) repo: Arc<Repo>,
+    pub(crate) base_url: BaseUrl,
     faults: Vec<Diagnostic>,
+}
+
+/// Addresses that take the place of those in `ccgm.toml`.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Addresses {
+    pub(crate) base_url: Option<BaseUrl>,
+    pub(crate) repo_url: Option<Forge>,
 }
 
 impl Project {
     pub(crate) fn load(root: &Utf8Path) -> Self {
-        let mut faults = Vec::new();
+        Self::load_with(root, Addresses::default())
+    }
+
+    pub(crate) fn load_with(root: &Utf8Path, addresses: Addresses) -> Self {
+        Self::assemble(&fs::resolve(root), addresses, Catalog::load)
+    }
+
+    /// Loads the root again. What the root-relative paths in `changed` cannot have touched is kept.
+    pub(crate) fn reload(&self, changed: &[Utf8PathBuf], addresses: Addresses) -> Self {
+        let mut project = Self::assemble(&self.root, addresses, |root| {
+            self.catalog.reload(root, |module| module.is_touched_by(changed))
+        });
+        if project.config.site == self.config.site && project.repo.head() == self.repo.head() {
+            project.repo = Arc::clone(&self.repo);
+        }
+        project
+    }
+
+    fn assemble(
+        root: &Utf8Path,
+        addresses: Addresses,
+        catalog: impl FnOnce(&Utf8Path) -> Catalog + Send,
+    ) -> Self {
+        let (catalog, (records, mut pages)) =
+            rayon::join(|| catalog(root), || (Records::load(root), Pages::load(root)));
+        let mut faults = std::mem::take(&mut pages.faults);
         let config = Config::load(root).map_err(|fault| faults.push(fault)).unwrap_or_default();
-        Self { root: root.to_owned(), config, catalog: Catalog::load(root), faults }
+        let base_url = addresses.base_url.or_else(|| address(&config, &config.site.base_url, &mut faults));
+        let forge = addresses.repo_url.or_else(|| address(&config, &config.site.repo_url, &mut faults));
+        let (repo, base_url) = (Arc::new(Repo::new(root, forge)), base_url.unwrap_or_default());
+        Self { root: root.to_owned(), config, catalog, records, pages, repo, base_url, faults }
     }
 
     /// Every finding, at the level that `ccgm.toml` gives it, sorted by place.
     pub(crate) fn check(&self) -> Vec<Diagnostic> {
-        let mut findings = self.faults.clone();
-        findings.extend(self.catalog.check(&self.config));
-        findings.extend(lint::check(&self.root, &self.catalog, &self.config));
-        rules::settle(findings, &self.config)
+        let Self { root, config, catalog, records, pages, faults, .. } = self;
+        let (linted, links) = rayon::join(
+            || lint::check(root, catalog, config),
+            || Sitemap::new(self, &Soundness::new(catalog, &[])).verify(),
+        );
+        let mut findings = faults.clone();
+        findings.extend(catalog.check(config));
+        findings.extend(records.check(&config.workspace));
+        findings.extend(pages.diagrams.iter().flat_map(|diagram| diagram.findings.clone()));
+        findings.extend(linted.into_iter().chain(links));
+        rules::settle(findings, config)
     }
+
+    /// The folder's name is no default, since it differs between two clones of one commit.
+    pub(crate) fn title(&self) -> &str {
+        let is_workspace = self.catalog.is_empty() && !self.records.is_empty();
+        let default = if is_workspace { "Idea workspace" } else { "Claude Code set-up" };
+        self.config.site.title.as_deref().unwrap_or(default)
+    }
+
+    /// The bytes of a static file or an image, which are too large to load before they are needed.
+    pub(crate) fn read(&self, path: &Utf8Path) -> Result<Vec<u8>, Diagnostic> {
+        fs::read(&self.root.join(path)).map_err(|error| Source::unreadable(path, &error))
+    }
+
+    /// The files of `templates/` that `is_wanted` picks by their path there.
+    pub(crate) fn templates(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Source>, Diagnostic> {
+        let folder = Utf8Path::new("templates");
+        let files = fs::walk(&self.root.join(folder)).map_err(|error| Source::unreadable(folder, &error))?;
+        let wanted = files.iter().filter(|file| is_wanted(file.as_str())).map(|file| folder.join(file));
+        wanted.map(|path| pages::public(&self.root, &path).and_then(|()| Source::read(&self.root, &path))).collect()
+    }
+}
+
+fn address<T: std::str::FromStr<Err: std::fmt::Display>>(
+    config: &Config,
+    written: &Option<String>,
+    faults: &mut Vec<Diagnostic>,
+) -> Option<T> {
+    let written = written.as_deref()?;
+    let invalid = |why: T::Err| config.invalid(written, "this address cannot be used".to_owned(), why.to_string());
+    written.parse().map_err(|why| faults.push(invalid(why))).ok()
 }

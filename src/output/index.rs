@@ -1,0 +1,60 @@
+//! Keeps INDEX.md current without ever replacing a file that someone wrote by hand.
+
+use anyhow::Result;
+use camino::Utf8Path;
+use itertools::Itertools;
+
+use crate::catalog::Catalog;
+use crate::fs::{self, Optional};
+use crate::pipeline::{Pages, Project};
+use crate::records::Records;
+use crate::refusal::refuse;
+use crate::render::index;
+
+pub(crate) const FILE: &str = "INDEX.md";
+
+/// How the file on disk stood to the text that it should have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum State {
+    Current,
+    Stale,
+    /// Its first line does not mark it as generated, so it is left alone.
+    Foreign,
+}
+
+/// Rewrites the index of a root from whatever parses, reading no more than that takes.
+pub(crate) fn refresh(root: &Utf8Path, records: &Records) -> Result<State> {
+    let diagrams = Pages::diagram_pages(root);
+    write(root, &index::render(&Catalog::outline(root), &diagrams.iter().collect_vec(), records)?)
+}
+
+/// The index of a project that is loaded already.
+pub(crate) fn text(project: &Project) -> Result<String> {
+    let diagrams = project.pages.diagrams.iter().map(|diagram| &diagram.document).collect_vec();
+    index::render(&project.catalog, &diagrams, &project.records)
+}
+
+/// Returns the state from before the write.
+pub(crate) fn write(root: &Utf8Path, text: &str) -> Result<State> {
+    let state = state(root, text)?;
+    if state == State::Stale {
+        fs::write_atomic(&root.join(FILE), text.as_bytes(), 0o644)?;
+    }
+    Ok(state)
+}
+
+pub(crate) fn state(root: &Utf8Path, text: &str) -> Result<State> {
+    let path = root.join(FILE);
+    if path.is_symlink() {
+        refuse!("{path} is a symbolic link, which ccgm does not write through; remove the link");
+    }
+    let present = fs::read(&path).optional()?.unwrap_or_default();
+    let present = fs::clean(String::from_utf8_lossy(&present).into_owned());
+    Ok(if present == text {
+        State::Current
+    } else if present.is_empty() || index::is_generated(&present) {
+        State::Stale
+    } else {
+        State::Foreign
+    })
+}

@@ -1,0 +1,83 @@
+//! What authors write for the site: `site/*.md`, `site/diagrams/*.md`, `docs/*.md`, and the files
+//! in `site/static/`.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use rayon::prelude::*;
+
+use crate::diagnostic::{Diagnostic, Source, rules};
+use crate::diagram::Diagram;
+use crate::fs;
+use crate::markdown::Document;
+
+rules! {
+    /// A file of the site is a link to something that must not be published.
+    ///
+    /// A page or a static file may be a link to another file of the root, but not to one outside
+    /// it, in `.git`, in `founder/` or in `interviews/`.
+    PRIVATE: Error = "page-not-public";
+}
+
+pub(crate) const STATIC: &str = "site/static";
+
+#[derive(Debug, Default)]
+pub(crate) struct Pages {
+    /// Each list is in reading order.
+    pub(crate) site: Vec<Document>,
+    pub(crate) docs: Vec<Document>,
+    pub(crate) diagrams: Vec<Diagram>,
+    /// Relative to [`STATIC`], sorted.
+    pub(crate) statics: Vec<Utf8PathBuf>,
+    pub(super) faults: Vec<Diagnostic>,
+}
+
+impl Pages {
+    /// `root` has no links in it.
+    pub(crate) fn load(root: &Utf8Path) -> Self {
+        let mut faults = Vec::new();
+        let (site, docs) = (documents(root, "site", &mut faults), documents(root, "docs", &mut faults));
+        let diagrams = documents(root, "site/diagrams", &mut faults).into_par_iter().map(Diagram::new);
+        let mut statics = listing(fs::walk(&root.join(STATIC)), STATIC, &mut faults);
+        statics.retain(|file| {
+            public(root, &Utf8Path::new(STATIC).join(file)).map_err(|fault| faults.push(fault)).is_ok()
+        });
+        Self { site, docs, diagrams: diagrams.collect(), statics, faults }
+    }
+
+    /// The diagram pages that parse, without reading their flowcharts: all that INDEX.md needs.
+    pub(crate) fn diagram_pages(root: &Utf8Path) -> Vec<Document> {
+        documents(root, "site/diagrams", &mut Vec::new())
+    }
+}
+
+fn documents(root: &Utf8Path, folder: &str, faults: &mut Vec<Diagnostic>) -> Vec<Document> {
+    let mut names = listing(fs::list(&root.join(folder)), folder, faults);
+    names.retain(|name| name.ends_with(".md") && !name.starts_with('.'));
+    let read = |name: String| {
+        let path = Utf8Path::new(folder).join(name);
+        public(root, &path)?;
+        Document::parse(Source::read(root, &path)?)
+    };
+    let read = names.into_iter().map(read);
+    let mut documents = Vec::from_iter(read.filter_map(|page| page.map_err(|fault| faults.push(fault)).ok()));
+    documents.sort_by_key(Document::order);
+    documents
+}
+
+fn listing<T>(listed: fs::Result<Vec<T>>, folder: &str, faults: &mut Vec<Diagnostic>) -> Vec<T> {
+    listed.map_err(|error| faults.push(Source::unreadable(folder.into(), &error))).unwrap_or_default()
+}
+
+/// Whether a root-relative path holds what a founder wrote down in confidence.
+pub(crate) fn is_private(path: &Utf8Path) -> bool {
+    let folder = path.iter().next().unwrap_or_default();
+    ["founder", "interviews", ".git"].iter().any(|private| folder.eq_ignore_ascii_case(private))
+}
+
+/// Passes a regular file that may be published, wherever links take it.
+pub(super) fn public(root: &Utf8Path, path: &Utf8Path) -> Result<(), Diagnostic> {
+    if !fs::resolve(&root.join(path)).strip_prefix(root).is_ok_and(|real| !is_private(real)) {
+        let message = format!("`{path}` leads outside the root or to a private file");
+        return Err(PRIVATE.on(path, message, "put a copy of the file there, or remove the link"));
+    }
+    fs::open(&root.join(path)).map(drop).map_err(|error| Source::unreadable(path, &error))
+}

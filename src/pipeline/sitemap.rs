@@ -1,0 +1,283 @@
+//! Which pages the site has, and where. The check resolves links against the same map that the
+//! renderer walks.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use camino::Utf8Path;
+use itertools::Itertools;
+use strum::VariantArray;
+
+use super::Project;
+use crate::catalog::{Catalog, Module, ModuleFile, Preset, Soundness};
+use crate::diagnostic::Source;
+use crate::diagram::Diagram;
+use crate::markdown::{Document, Outline};
+use crate::records::{Kind, Record};
+
+#[derive(Debug)]
+pub(crate) struct Sitemap<'a> {
+    pub(crate) project: &'a Project,
+    /// In reading order.
+    pub(crate) routes: Vec<Route<'a>>,
+    by_url: HashMap<String, usize>,
+    /// By the root-relative files and folders that a page shows.
+    by_origin: HashMap<&'a Utf8Path, usize>,
+}
+
+/// A page at its address.
+#[derive(Debug)]
+pub(crate) struct Route<'a> {
+    pub(crate) page: Page<'a>,
+    /// From the top of the site and not yet percent-encoded: empty, `X/` or `X.html`.
+    pub(crate) url: String,
+    pub(crate) title: String,
+    pub(crate) prose: Option<Prose<'a>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Page<'a> {
+    Home,
+    /// The overview of a section.
+    Section(Section),
+    /// A page of `site/` has no section.
+    Document(Option<Section>, &'a Document),
+    Module(&'a Module),
+    File(&'a Module, &'a ModuleFile),
+    Preset(&'a Preset),
+    Diagram(&'a Diagram),
+    /// The diagram of which module depends on which.
+    Dependencies,
+    /// The diagram of a preset's hooks.
+    Hooks(&'a Preset),
+    Record(&'a Record),
+    NotFound,
+}
+
+/// Its text form is its folder in the site.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Section {
+    Docs,
+    Modules,
+    Presets,
+    Diagrams,
+    Records,
+}
+
+/// The Markdown that a page shows.
+#[derive(Debug)]
+pub(crate) struct Prose<'a> {
+    pub(crate) source: &'a Source,
+    /// The part of `source` below its front matter.
+    pub(crate) body: &'a str,
+    outline: OnceLock<Outline>,
+}
+
+impl<'a> Prose<'a> {
+    fn new(source: &'a Source, body: &'a str) -> Self {
+        Self { source, body, outline: OnceLock::new() }
+    }
+
+    fn of(document: &'a Document) -> Self {
+        Self::new(&document.source, document.body())
+    }
+
+    pub(crate) fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(self.body))
+    }
+}
+
+impl Section {
+    pub(crate) fn folder(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl Page<'_> {
+    pub(crate) fn section(self) -> Option<Section> {
+        match self {
+            Self::Home | Self::NotFound => None,
+            Self::Section(section) => Some(section),
+            Self::Document(section, _) => section,
+            Self::Module(_) | Self::File(..) => Some(Section::Modules),
+            Self::Preset(_) => Some(Section::Presets),
+            Self::Diagram(_) | Self::Dependencies | Self::Hooks(_) => Some(Section::Diagrams),
+            Self::Record(_) => Some(Section::Records),
+        }
+    }
+}
+
+impl<'a> Route<'a> {
+    fn new(page: Page<'a>, url: String, title: &str, prose: Option<Prose<'a>>) -> Self {
+        Self { page, url, title: title.to_owned(), prose }
+    }
+
+    /// The HTML file's path in the output.
+    pub(crate) fn html(&self) -> String {
+        let index = if self.url.ends_with(".html") { "" } else { "index.html" };
+        format!("{}{index}", self.url)
+    }
+
+    /// The path of the Markdown twin: `X/` and `X.html` have `X.md`.
+    pub(crate) fn twin(&self) -> String {
+        let stem = self.url.strip_suffix('/').or(self.url.strip_suffix(".html"));
+        format!("{}.md", stem.unwrap_or("index"))
+    }
+}
+
+impl<'a> Sitemap<'a> {
+    /// The pages of everything that is `sound`.
+    pub(crate) fn new(project: &'a Project, sound: &Soundness<'_>) -> Self {
+        let mut own = project.pages.site.iter().filter(|page| sound.file(&page.source.path)).collect_vec();
+        // A page of `site/` that has a section's name introduces that section.
+        let mut intro = |name: &str| own.extract_if(.., |page| page.name() == name).next();
+        let home = Route::new(Page::Home, String::new(), project.title(), intro("index").map(Prose::of));
+        let mut routes = vec![home];
+        for &section in Section::VARIANTS {
+            let (index, pages) = members(project, section, sound);
+            if index.is_some() || !pages.is_empty() {
+                let (name, intro) = (section.folder(), index.or_else(|| intro(section.folder())));
+                let title = name[..1].to_uppercase() + &name[1..];
+                let title = intro.map(Document::title).filter(|&own| own != name).unwrap_or(&title);
+                routes.push(Route::new(Page::Section(section), format!("{name}/"), title, intro.map(Prose::of)));
+                routes.extend(pages);
+            }
+        }
+        routes.extend(own.into_iter().map(|page| document(None, page)));
+        routes.push(Route::new(Page::NotFound, "404.html".to_owned(), "Page not found", None));
+
+        let mut map = Self { project, routes, by_url: HashMap::new(), by_origin: HashMap::new() };
+        for (at, route) in map.routes.iter().enumerate() {
+            map.by_url.insert(route.url.clone(), at);
+            let origins: &[&Utf8Path] = match route.page {
+                Page::Module(module) => &[&module.dir, &module.source.path],
+                Page::File(_, file) => &[&file.origin],
+                _ => &[],
+            };
+            let prose = route.prose.as_ref().map(|prose| prose.source.path.as_path());
+            for origin in origins.iter().copied().chain(prose) {
+                map.by_origin.entry(origin).or_insert(at);
+            }
+        }
+        map
+    }
+
+    pub(crate) fn at(&self, url: &str) -> Option<&Route<'a>> {
+        self.by_url.get(url).map(|&at| &self.routes[at])
+    }
+
+    /// The page that shows a root-relative file or folder.
+    pub(crate) fn showing(&self, origin: &Utf8Path) -> Option<&Route<'a>> {
+        self.by_origin.get(origin).map(|&at| &self.routes[at])
+    }
+
+    pub(crate) fn section(&self, section: Section) -> Option<&Route<'a>> {
+        self.at(&format!("{}/", section.folder())).filter(|route| route.page.section().is_some())
+    }
+
+    pub(crate) fn preset(&self, preset: &Preset) -> Option<&Route<'a>> {
+        self.at(&preset_url(preset))
+    }
+
+    pub(crate) fn hooks(&self, preset: &Preset) -> Option<&Route<'a>> {
+        self.at(&hooks_url(preset))
+    }
+
+    pub(crate) fn module(&self, name: &str) -> Option<&Route<'a>> {
+        self.showing(&self.project.catalog.module(name)?.dir)
+    }
+}
+
+/// A section's own introduction, if it has one, and its pages.
+fn members<'a>(
+    project: &'a Project,
+    section: Section,
+    sound: &Soundness<'_>,
+) -> (Option<&'a Document>, Vec<Route<'a>>) {
+    let Project { catalog, pages, records, config, .. } = project;
+    let routes = match section {
+        Section::Docs => {
+            let mut docs = pages.docs.iter().filter(|page| sound.file(&page.source.path)).collect_vec();
+            let index = docs.extract_if(.., |page| matches!(page.name(), "index" | "README")).next();
+            return (index, docs.into_iter().map(|page| document(Some(section), page)).collect());
+        }
+        Section::Modules => catalog.modules().filter(|one| sound.module(one)).flat_map(module).collect(),
+        Section::Presets => {
+            let presets = catalog.presets.iter().filter(|preset| sound.preset(preset));
+            presets.map(|one| Route::new(Page::Preset(one), preset_url(one), &one.name, None)).collect()
+        }
+        Section::Diagrams => {
+            let drawn = pages.diagrams.iter().filter(|one| sound.file(&one.document.source.path));
+            let mut routes = drawn
+                .map(|one| Route { page: Page::Diagram(one), ..document(Some(section), &one.document) })
+                .collect_vec();
+            let is_free = |route: &Route<'_>| routes.iter().all(|drawn| drawn.url != route.url);
+            let generated = generated_diagrams(catalog, sound).filter(is_free).collect_vec();
+            routes.extend(generated);
+            routes
+        }
+        Section::Records => {
+            let may_publish = |one: &Record| {
+                one.kind != Kind::Interview
+                    || (config.site.publish_interviews && one.text("consent") == Some("yes"))
+            };
+            records.iter().filter(|one| sound.file(&one.source.path) && may_publish(one)).map(record).collect()
+        }
+    };
+    (None, routes)
+}
+
+fn generated_diagrams<'a>(catalog: &'a Catalog, sound: &Soundness<'_>) -> impl Iterator<Item = Route<'a>> {
+    let dependencies = catalog.modules().any(|module| sound.module(module)).then(|| {
+        Route::new(Page::Dependencies, "diagrams/module-dependencies/".to_owned(), "Module dependencies", None)
+    });
+    let has_hooks = |preset: &Preset| {
+        let plan = catalog.plan(preset.names());
+        plan.files().any(|(_, file)| file.fragment.as_ref().is_some_and(|json| json.get("hooks").is_some()))
+    };
+    let presets = catalog.presets.iter().filter(move |preset| sound.preset(preset) && has_hooks(preset));
+    let hooks = presets.map(|preset| {
+        Route::new(Page::Hooks(preset), hooks_url(preset), &format!("Hook pipeline: {}", preset.name), None)
+    });
+    dependencies.into_iter().chain(hooks)
+}
+
+fn preset_url(preset: &Preset) -> String {
+    format!("presets/{}/", preset.name)
+}
+
+fn hooks_url(preset: &Preset) -> String {
+    format!("diagrams/hooks-{}/", preset.name)
+}
+
+fn document(section: Option<Section>, document: &Document) -> Route<'_> {
+    let url = section.map(Section::folder).into_iter().chain([document.name(), ""]).join("/");
+    Route::new(Page::Document(section, document), url, document.title(), Some(Prose::of(document)))
+}
+
+/// A module's page, then one for each of its text files. A fragment is shown only as the hooks and
+/// settings that it adds, so that no one copies it over their own settings.
+fn module(module: &Module) -> impl Iterator<Item = Route<'_>> {
+    let readme = module.readme.as_ref().map(|readme| Prose::new(readme, &readme.text));
+    let url = format!("modules/{}/", module.name);
+    let page = Route::new(Page::Module(module), url.clone(), &module.manifest.display_name, readme);
+    let files = module.files.iter().filter(|file| !file.entry.merge).filter_map(move |file| {
+        let source = file.source.as_ref()?;
+        let is_free = |stem: &&str| module.files.iter().all(|other| other.path.as_str() != *stem);
+        let stem = file.path.as_str().strip_suffix(".md").filter(is_free).unwrap_or(file.path.as_str());
+        let prose = file.is_markdown().then(|| Prose::new(source, file.body()));
+        Some(Route::new(Page::File(module, file), format!("{url}files/{stem}.html"), &file.title(), prose))
+    });
+    std::iter::once(page).chain(files)
+}
+
+/// A record's address is its id, which outlives a change of its file's name.
+fn record(record: &Record) -> Route<'_> {
+    let name = record.id().filter(|_| record.kind != Kind::Interview);
+    let name = name.or(record.source.path.file_stem()).unwrap_or_default();
+    let title = ["title", "hypothesis", "segment"].iter().find_map(|key| record.text(key));
+    let prose = Prose::new(&record.source, record.body());
+    let url = format!("records/{}/", name.replace(['/', '.'], "-"));
+    Route::new(Page::Record(record), url, title.unwrap_or(name), Some(prose))
+}

@@ -1,0 +1,141 @@
+//! The check that every link and every diagram's reference leads somewhere.
+
+use camino::Utf8Path;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::links::{Broken, Target};
+use super::{Page, Prose, Route, Sitemap};
+use crate::diagnostic::{Diagnostic, Rule, Source, Span, rules};
+use crate::diagram::{self, Diagram};
+use crate::markdown::Outline;
+use crate::repo::{Missing, Pin, Reference};
+
+rules! {
+    /// A diagram names a path, a glob, a line or a word that does not exist.
+    ///
+    /// A reference is `PATH`, `FOLDER/`, a glob, `PATH#L10-L20` or `PATH#word`, from the root.
+    MISSING: Error = "reference-missing";
+
+    /// A link leads to nothing, or to an address that is not safe to follow.
+    ///
+    /// The site shows its label as text. A relative link starts from its own file, an anchor is a
+    /// heading's id as GitHub makes it, and the schemes are http, https, mailto and tel.
+    pub(crate) BROKEN: Warning = "link-broken";
+
+    /// What a link or a reference names exists only in the working tree.
+    ///
+    /// Links to source are pinned to HEAD, so it shows as text until it is committed.
+    UNCOMMITTED: Warning = "reference-uncommitted";
+
+    /// There is no forge to link to, so references to source show as text.
+    ///
+    /// Links need a git commit and a repository's address: `--repo-url`, `site.repo_url` in
+    /// `ccgm.toml`, or the remote `origin`.
+    UNPINNED: Note = "reference-unpinned";
+
+    /// A diagram's source changed after the diagram last did.
+    ///
+    /// See whether the picture still holds. Any commit that touches the diagram clears the note.
+    STALE: Note = "diagram-stale";
+}
+
+impl Sitemap<'_> {
+    pub(super) fn verify(&self) -> Vec<Diagnostic> {
+        let citations = self.project.pages.diagrams.iter().flat_map(|diagram| &diagram.citations);
+        let references = citations.map(|citation| Reference::parse(&citation.reference));
+        let with_lines = references.filter(|reference| reference.fragment.is_some()).collect_vec();
+        self.project.repo.fetch(with_lines.iter().map(|reference| reference.path.as_path()));
+
+        let mut findings: Vec<_> = self.routes.par_iter().flat_map_iter(|route| self.verify_page(route)).collect();
+        // The same cause lies behind all of them, so one note will do.
+        let mut is_first = true;
+        findings.retain(|finding| finding.rule != UNPINNED || std::mem::take(&mut is_first));
+        findings
+    }
+
+    fn verify_page(&self, route: &Route<'_>) -> Vec<Diagnostic> {
+        let Some(prose) = &route.prose else { return Vec::new() };
+        let mut findings = Vec::new();
+        if let Page::Diagram(diagram) = route.page {
+            let cited = diagram.citations.iter().map(|one| (self.reference(&one.reference), one.span.clone()));
+            findings.extend(cited.filter_map(|(target, span)| report(target, MISSING, prose.source, span)));
+            findings.extend(self.stale(diagram));
+        }
+        if Outline::may_point(prose.body) {
+            findings.extend(self.verify_links(route, prose));
+            if !matches!(route.page, Page::Diagram(_)) {
+                findings.extend(self.verify_flowcharts(prose));
+            }
+        }
+        findings
+    }
+
+    fn verify_links(&self, route: &Route<'_>, prose: &Prose<'_>) -> Vec<Diagnostic> {
+        let offset = prose.source.span_of(prose.body).start;
+        let links = prose.outline().links.iter();
+        let links = links.filter(|link| !link.is_image || self.image(route, &link.destination).is_none());
+        let findings = links.filter_map(|link| match (self.link(route, &link.destination), route.page) {
+            // An installed file's paths are judged by the linter, where the file is installed.
+            (Err(Broken::Path(_)), Page::File(..)) => None,
+            (target, _) => report(target, BROKEN, prose.source, offset + link.span.start..offset + link.span.end),
+        });
+        findings.collect()
+    }
+
+    fn verify_flowcharts(&self, prose: &Prose<'_>) -> Vec<Diagnostic> {
+        let mut findings = Vec::new();
+        for chart in diagram::flowcharts(prose.source, prose.body, &prose.outline().mermaid) {
+            let boxes = chart.map_err(|fault| findings.push(fault.finding(diagram::NOT_DRAWN, prose.source)));
+            for (written, span) in boxes.into_iter().flatten().filter_map(|node| node.click) {
+                findings.extend(report(self.reference(&written), BROKEN, prose.source, span));
+            }
+        }
+        findings
+    }
+
+    /// Whether history shows that what `written` names changed after `diagram` last did.
+    pub(crate) fn has_moved_on(&self, diagram: &Utf8Path, written: &str) -> bool {
+        let repo = &self.project.repo;
+        let changes = || Some((repo.last_change(diagram)?, repo.last_change_of(&Reference::parse(written))?));
+        changes().is_some_and(|(drawn, source)| source.is_after(drawn))
+    }
+
+    fn stale(&self, diagram: &Diagram) -> Option<Diagnostic> {
+        let source = &diagram.document.source;
+        let changed = diagram.citations.iter().filter(|one| self.has_moved_on(&source.path, &one.reference)).collect_vec();
+        let span = changed.first()?.span.clone();
+        let paths = changed.iter().map(|one| format!("`{}`", Reference::parse(&one.reference).path));
+        let message = format!("{} changed after this diagram last did", paths.unique().join(", "));
+        Some(STALE.at(source, span, message, "see whether the picture still holds"))
+    }
+}
+
+fn report(
+    target: Result<Target<'_>, Broken>,
+    broken: &'static Rule,
+    source: &Source,
+    span: Span,
+) -> Option<Diagnostic> {
+    Some(match target {
+        Ok(Target::Source(Pin::Uncommitted)) => {
+            UNCOMMITTED.at(source, span, "this exists only in the working tree, so it shows as text", "commit it")
+        }
+        Ok(Target::Source(Pin::NoForge)) => UNPINNED.at(
+            source,
+            span,
+            "references to source show as text, since there is no commit on a forge to pin them to",
+            "commit the root to git, and add the remote `origin` or set `site.repo_url` in ccgm.toml",
+        ),
+        Ok(_) => return None,
+        Err(Broken::Path(Missing { message, help }) | Broken::Anchor(Missing { message, help })) => {
+            broken.at(source, span, message, help)
+        }
+        Err(Broken::Scheme(scheme)) => broken.at(
+            source,
+            span,
+            format!("a `{scheme}:` address is not linked"),
+            "use an http, https, mailto or tel address, or write it as code",
+        ),
+    })
+}

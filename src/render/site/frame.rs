@@ -1,0 +1,195 @@
+//! What every page has around its content: navigation, sidebar, contents and addresses.
+
+use std::collections::HashMap;
+
+use camino::Utf8Path;
+use itertools::Itertools;
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::pen::{Format, Link, Pen};
+use crate::catalog::cost;
+use crate::pipeline::{Page, Route, Section, Sitemap};
+
+/// A sidebar lists no more neighbours, or the site would grow with the square of its pages.
+const MAX_NEIGHBOURS: usize = 40;
+
+#[derive(Debug, Serialize)]
+pub(super) struct SiteFrame<'s> {
+    title: &'s str,
+    /// What leads from this page to the top of the site.
+    top: String,
+    repo_url: Option<&'s str>,
+    nav: Vec<Item>,
+    token_method: &'static str,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(super) struct PageFrame<'s> {
+    title: &'s str,
+    description: String,
+    /// Whether the description is shown under the title, as it is unless the prose repeats it.
+    has_lead: bool,
+    /// The page's Markdown, rendered.
+    prose: String,
+    /// The id of the heading that the title stands in for.
+    title_id: &'s str,
+    canonical: Option<String>,
+    twin: Option<String>,
+    source: Option<String>,
+    last_change: Option<String>,
+    crumbs: Vec<Link>,
+    sidebar: Vec<Shelf>,
+    contents: Vec<Heading<'s>>,
+    previous: Option<Link>,
+    next: Option<Link>,
+}
+
+#[derive(Debug, Serialize)]
+struct Item {
+    text: String,
+    url: String,
+    current: bool,
+}
+
+#[derive(Debug, Serialize)]
+struct Shelf {
+    title: String,
+    items: Vec<Item>,
+}
+
+#[derive(Debug, Serialize)]
+struct Heading<'s> {
+    id: &'s str,
+    title: &'s str,
+    level: usize,
+}
+
+/// The positions of the routes on each shelf.
+pub(super) fn shelves(map: &Sitemap<'_>) -> HashMap<String, Vec<usize>> {
+    map.routes.iter().enumerate().filter_map(|(at, route)| Some((shelf(route.page)?, at))).into_group_map()
+}
+
+/// The title of the list in which a page stands with its like.
+pub(super) fn shelf(page: Page<'_>) -> Option<String> {
+    Some(match page {
+        Page::Home | Page::Section(_) | Page::File(..) | Page::NotFound => return None,
+        Page::Module(module) => format!("{} modules", module.manifest.category),
+        Page::Record(record) => record.kind.folder().to_owned(),
+        page => page.section().map_or("pages", Section::folder).to_owned(),
+    })
+}
+
+impl<'s> Pen<'s> {
+    pub(super) fn site_frame(&self) -> SiteFrame<'s> {
+        let (map, project) = (&self.site.map, self.site.project);
+        let sections = Section::VARIANTS.iter().filter_map(|&section| map.section(section));
+        let nav = sections.chain(self.shelved("pages").take(3)).map(|route| Item {
+            current: route.url == self.route.url
+                || route.page.section().is_some_and(|section| self.route.page.section() == Some(section)),
+            ..self.item(route)
+        });
+        let repo_url = project.repo.forge().map(|forge| forge.url.as_str());
+        SiteFrame { title: project.title(), top: self.top.clone(), repo_url, nav: nav.collect(), token_method: cost::METHOD }
+    }
+
+    pub(super) fn page_frame(&self) -> PageFrame<'s> {
+        let Self { site, route, .. } = *self;
+        let (repo, base) = (&site.project.repo, &site.project.base_url);
+        let outline = route.prose.as_ref().map(|prose| prose.outline());
+        let description = site.describe(route);
+        let opening = description.trim_end_matches('…');
+        let is_repeated = outline.is_some_and(|outline| crate::text::one_line(&outline.summary, 999).starts_with(opening));
+        let frame = PageFrame {
+            title: &route.title,
+            has_lead: !description.is_empty() && !is_repeated,
+            description,
+            prose: self.prose(),
+            source: origin(route).and_then(|path| repo.url(path)),
+            last_change: origin(route).and_then(|path| repo.last_change(path)).map(|change| change.time.strftime("%F").to_string()),
+            ..PageFrame::default()
+        };
+        if self.format == Format::Markdown {
+            return frame;
+        }
+        let is_found = !matches!(route.page, Page::NotFound);
+        let headings = outline.into_iter().flat_map(|outline| &outline.headings);
+        let contents = headings.filter(|heading| matches!(heading.level, 2 | 3) && !heading.title.trim().is_empty());
+        PageFrame {
+            title_id: outline.and_then(|outline| outline.title()).map_or("ui.title", |title| &title.id),
+            canonical: (is_found && base.has_host()).then(|| base.join(&route.url)),
+            twin: is_found.then(|| self.file(&route.twin())),
+            crumbs: self.crumbs(),
+            sidebar: self.sidebar(),
+            contents: contents.map(|one| Heading { id: &one.id, title: &one.title, level: one.level }).collect(),
+            previous: self.at.checked_sub(1).and_then(|at| self.neighbour(at)),
+            next: self.neighbour(self.at + 1),
+            ..frame
+        }
+    }
+
+    pub(super) fn shelved(&self, title: &str) -> impl Iterator<Item = &'s Route<'s>> + use<'s> {
+        let site = self.site;
+        site.shelves.get(title).into_iter().flatten().map(move |&at| &site.map.routes[at])
+    }
+
+    fn item(&self, route: &Route<'_>) -> Item {
+        Item { text: route.title.clone(), url: self.href(route), current: std::ptr::eq(route, self.route) }
+    }
+
+    fn crumbs(&self) -> Vec<Link> {
+        let map = &self.site.map;
+        let section = self.route.page.section().and_then(|section| map.section(section));
+        let module = match self.route.page {
+            Page::File(module, _) => map.showing(&module.dir),
+            _ => None,
+        };
+        let above = section.into_iter().chain(module).filter(|route| route.url != self.route.url);
+        above.map(|route| self.link_to(route)).collect()
+    }
+
+    fn sidebar(&self) -> Vec<Shelf> {
+        let mut shelves = Vec::new();
+        if let Page::Module(module) | Page::File(module, _) = self.route.page {
+            let map = &self.site.map;
+            let overview = map.showing(&module.dir).map(|route| Item { text: "Overview".to_owned(), ..self.item(route) });
+            let files = module.files.iter().filter_map(|file| map.showing(&file.origin));
+            let files = files.filter(|route| matches!(route.page, Page::File(..))).collect_vec();
+            let at = files.iter().position(|route| route.url == self.route.url).unwrap_or_default();
+            let items = overview.into_iter().chain(around(&files, at).iter().map(|route| self.item(route)));
+            shelves.push(Shelf { title: module.manifest.display_name.clone(), items: items.collect() });
+        }
+        let own = match self.route.page {
+            Page::Section(Section::Docs) => Some(Section::Docs.folder().to_owned()),
+            page => shelf(page),
+        };
+        if let Some((title, positions)) = own.and_then(|title| self.site.shelves.get_key_value(&title)) {
+            let near = around(positions, positions.partition_point(|&at| at < self.at));
+            let items = near.iter().map(|&at| self.item(&self.site.map.routes[at]));
+            shelves.push(Shelf { title: title.clone(), items: items.collect() });
+        }
+        shelves
+    }
+
+    /// The page at a position, if it is read before or after this one.
+    fn neighbour(&self, at: usize) -> Option<Link> {
+        let route = self.site.map.routes.get(at)?;
+        let is_sequence = matches!(self.route.page, Page::Document(..) | Page::Diagram(_));
+        (is_sequence && shelf(route.page) == shelf(self.route.page)).then(|| self.link_to(route))
+    }
+}
+
+fn around<T>(items: &[T], at: usize) -> &[T] {
+    let end = (at.saturating_sub(MAX_NEIGHBOURS / 2) + MAX_NEIGHBOURS).min(items.len());
+    &items[end.saturating_sub(MAX_NEIGHBOURS)..end]
+}
+
+/// The file or folder that a page is made from.
+fn origin<'r>(route: &'r Route<'_>) -> Option<&'r Utf8Path> {
+    match route.page {
+        Page::Module(module) => Some(&module.dir),
+        Page::File(_, file) => Some(&file.origin),
+        Page::Preset(preset) => Some(&preset.source.path),
+        _ => route.prose.as_ref().map(|prose| prose.source.path.as_path()),
+    }
+}

@@ -1,0 +1,75 @@
+//! A preset's page: its plan, what that costs in context, and the hooks that it registers.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::hooks::{self, Event};
+use super::pen::{Link, Pen};
+use crate::catalog::Preset;
+use crate::render::bundle;
+
+#[derive(Debug, Serialize)]
+pub(super) struct PresetView {
+    install: String,
+    /// In the order that they are installed.
+    modules: Vec<Member>,
+    files: usize,
+    tokens: usize,
+    /// The modules that load anything into every session, the largest first.
+    chart: Vec<Bar>,
+    events: Vec<Event>,
+    /// The address of the hooks' diagram.
+    pipeline: Option<String>,
+    downloads: Vec<(Link, &'static str)>,
+}
+
+#[derive(Debug, Serialize)]
+struct Member {
+    link: Link,
+    description: String,
+    /// The modules that pull this one in, unless the preset lists it.
+    needed_by: Vec<Link>,
+}
+
+#[derive(Debug, Serialize)]
+struct Bar {
+    link: Link,
+    tokens: usize,
+}
+
+pub(super) fn preset(pen: &Pen<'_>, preset: &Preset) -> PresetView {
+    let (name, plan) = (&preset.name, pen.site.project.catalog.plan(preset.names()));
+    let modules = plan.modules.iter().map(|module| {
+        let name = module.name.as_str();
+        let is_listed = preset.names().contains(name);
+        let needers = plan.modules.iter().filter(|other| !is_listed && other.manifest.dependencies.iter().any(|one| one == name));
+        Member {
+            link: pen.module_link(name),
+            description: crate::text::one_line(&module.manifest.description, 140),
+            needed_by: needers.map(|other| pen.module_link(other.name.as_str())).collect(),
+        }
+    });
+    let loads = plan.always_loaded().into_iter().map(|load| (load.module.name.as_str(), load.tokens));
+    let costs = loads.into_grouping_map().sum().into_iter().sorted_by_key(|&(name, tokens)| (Reverse(tokens), name)).collect_vec();
+    let download = |path: String, what| {
+        let text = path.rsplit('/').next().unwrap_or_default().to_owned();
+        (Link { text, url: Some(pen.file(&format!("install/{path}"))) }, what)
+    };
+    PresetView {
+        install: pen.install_command(&format!("--preset {name}")),
+        modules: modules.collect(),
+        files: plan.files().count(),
+        tokens: costs.iter().map(|(_, tokens)| tokens).sum(),
+        chart: costs.iter().map(|&(name, tokens)| Bar { link: pen.module_link(name), tokens }).collect(),
+        events: hooks::events(pen, &plan.modules, &plan),
+        pipeline: pen.site.map.hooks(preset).map(|route| pen.href(route)),
+        downloads: vec![
+            download(format!("{name}.tar.gz"), "The bundle, which installs offline"),
+            download(bundle::SUMS.to_owned(), "The hashes of the bundles"),
+            download(format!("{name}/{}", bundle::PLAN), "Every action, with the hash of its file"),
+            download(format!("{name}/settings.json"), "The merged settings, with placeholders left in"),
+        ],
+    }
+}

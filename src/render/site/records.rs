@@ -1,0 +1,139 @@
+//! The board of an idea workspace, and a page for each record. Only records that have a route are
+//! ever looked at, so an interview that is not published cannot show up.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use serde::Serialize;
+use strum::VariantNames;
+
+use super::pen::{Link, Pen};
+use crate::pipeline::{Page, Route};
+use crate::records::{IdeaStatus, Kind, Record, Records};
+
+#[derive(Debug, Serialize)]
+pub(super) struct Board<'s> {
+    /// By status, the best score first.
+    ideas: Vec<Group<'s>>,
+    /// By deadline.
+    experiments: Vec<Summary<'s>>,
+    /// By cluster, the strongest evidence first.
+    signals: Vec<Group<'s>>,
+    interviews: Vec<Summary<'s>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Group<'s> {
+    name: &'s str,
+    records: Vec<Summary<'s>>,
+}
+
+/// A record in a list. What its kind does not have is empty.
+#[derive(Debug, Serialize)]
+struct Summary<'s> {
+    link: Link,
+    kind: &'static str,
+    id: &'s str,
+    status: &'s str,
+    /// An idea's total out of 25, or a signal's evidence out of 5.
+    score: u64,
+    /// The shape, the method, the source or the channel.
+    sort: &'s str,
+    date: &'s str,
+    decision: &'s str,
+    /// An idea's next experiment, or an experiment's idea.
+    related: Option<Link>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct RecordView<'s> {
+    #[serde(flatten)]
+    summary: Summary<'s>,
+    fields: Vec<(String, Vec<Link>)>,
+    /// The five parts of an idea's score.
+    scores: Vec<(&'s str, u64)>,
+    backlinks: Vec<Summary<'s>>,
+}
+
+/// The ids of the other records that this one names.
+pub(super) fn cited<'a>(record: &'a Record, records: &Records) -> Vec<&'a str> {
+    let items = record.fields().flat_map(|field| field.items());
+    items.filter(|&item| record.id() != Some(item) && records.get(item).is_some()).unique().collect()
+}
+
+pub(super) fn board<'s>(pen: &Pen<'s>) -> Board<'s> {
+    let of = |kind: Kind| pen.shelved(kind.folder()).filter_map(|route| Some((published(route)?, route)));
+    let listed = |kind| of(kind).map(|(record, route)| summary(pen, record, route));
+    let group = |(name, records): (&'s str, Vec<Summary<'s>>)| Group {
+        name,
+        records: records.into_iter().sorted_by_key(|one| (Reverse(one.score), one.id)).collect(),
+    };
+    let by_status = listed(Kind::Idea).into_group_map_by(|idea| idea.status).into_iter().map(group);
+    let clusters = of(Kind::Signal).map(|(record, route)| (record.text("cluster").unwrap_or_default(), summary(pen, record, route)));
+    let clusters = clusters.into_group_map().into_iter().map(group);
+    Board {
+        ideas: by_status.sorted_by_key(|group| (IdeaStatus::VARIANTS.iter().position(|&status| status == group.name), group.name)).collect(),
+        experiments: listed(Kind::Experiment).sorted_by_key(|one| (one.date, one.id)).collect(),
+        signals: clusters.sorted_by_key(|group| (group.name.is_empty(), Reverse(group.records.len()), group.name)).collect(),
+        interviews: listed(Kind::Interview).sorted_by_key(|one| Reverse(one.date)).collect(),
+    }
+}
+
+pub(super) fn record<'s>(pen: &Pen<'s>, record: &'s Record) -> RecordView<'s> {
+    let is_shown_elsewhere = |key: &str| matches!(key, "id" | "type" | "title" | "status") || key.starts_with("score_");
+    let fields = record.fields().filter(|field| !field.is_empty() && !is_shown_elsewhere(field.key()));
+    let scores = record.fields().filter_map(|field| {
+        let name = field.key().strip_prefix("score_").filter(|&name| name != "total")?;
+        Some((name, record.integer(field.key())?))
+    });
+    let backlinks = pen.site.backlinks(record.id().unwrap_or_default());
+    RecordView {
+        summary: summary(pen, record, pen.route),
+        fields: fields.map(|field| (field.key().replace('_', " "), field.items().map(|item| value(pen, item)).collect())).collect(),
+        scores: scores.collect(),
+        backlinks: backlinks.filter_map(|route| Some(summary(pen, published(route)?, route))).collect(),
+    }
+}
+
+/// Whether a field's value points at an interview or a founder file, whose very name may tell who
+/// was spoken to.
+pub(super) fn is_confidential(value: &str) -> bool {
+    value.split_whitespace().any(|word| !word.contains("://") && (word.contains("interviews/") || word.contains("founder/")))
+}
+
+fn published<'s>(route: &Route<'s>) -> Option<&'s Record> {
+    match route.page {
+        Page::Record(record) => Some(record),
+        _ => None,
+    }
+}
+
+fn route_of<'s>(pen: &Pen<'s>, id: &str) -> Option<&'s Route<'s>> {
+    pen.site.map.showing(&pen.site.project.records.get(id)?.source.path)
+}
+
+fn value(pen: &Pen<'_>, item: &str) -> Link {
+    if let Some(route) = route_of(pen, item) {
+        pen.link(format!("{item}: {}", route.title), Some(route))
+    } else if is_confidential(item) {
+        pen.site.map.showing(item.as_ref()).map_or_else(|| pen.link("not published", None), |route| pen.link_to(route))
+    } else {
+        let is_url = (item.starts_with("https://") || item.starts_with("http://")) && !item.contains(char::is_whitespace);
+        Link { text: item.to_owned(), url: is_url.then(|| item.to_owned()) }
+    }
+}
+
+fn summary<'s>(pen: &Pen<'s>, record: &'s Record, route: &Route<'_>) -> Summary<'s> {
+    let first = |keys: &[&str]| keys.iter().find_map(|key| record.text(key));
+    Summary {
+        link: pen.link_to(route),
+        kind: record.kind.name(),
+        id: record.id().unwrap_or_default(),
+        status: record.text("status").unwrap_or_default(),
+        score: record.integer("score_total").or(record.integer("evidence")).unwrap_or_default(),
+        sort: first(&["shape", "method", "source", "channel"]).unwrap_or_default(),
+        date: first(&["deadline", "captured", "date", "updated"]).unwrap_or_default(),
+        decision: record.text("decision").unwrap_or_default(),
+        related: first(&["next", "idea"]).map(|id| pen.link(id, route_of(pen, id))),
+    }
+}

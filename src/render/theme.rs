@@ -1,0 +1,181 @@
+//! The templates and assets of the site: those in the binary, under those of the root's
+//! `templates/`.
+
+use anyhow::Result;
+use minijinja::value::Serde;
+use serde::Serialize;
+use tera::{Context, ErrorKind, Kwargs, State, Tera};
+
+use crate::diagnostic::{Diagnostic, Source, Span, rules};
+use crate::pipeline::Project;
+use crate::text::{self, Template, template};
+
+rules! {
+    /// A template of the root's `templates/` does not parse, or fails on a page.
+    ///
+    /// HTML templates are Tera 2 and text templates are MiniJinja. In both, a name that is not
+    /// defined is an error. `ccgm build` and `ccgm serve` report this; `ccgm check` loads no theme.
+    INVALID: Error = "template-invalid";
+}
+
+const HTML: &str = "html/";
+const TEXT: &str = "text/site/";
+const ASSETS: &str = "assets/";
+/// Under this prefix a built-in template stays in reach of one that replaces it.
+const BUILT_IN_PREFIX: &str = "ccgm/";
+
+const BUILT_IN: &[Template] = &[
+    template!("html/base.html"),
+    template!("html/components.html"),
+    template!("html/catalogue.html"),
+    template!("html/diagram.html"),
+    template!("html/document.html"),
+    template!("html/file.html"),
+    template!("html/graph.html"),
+    template!("html/home.html"),
+    template!("html/listing.html"),
+    template!("html/missing.html"),
+    template!("html/module.html"),
+    template!("html/preset.html"),
+    template!("html/record.html"),
+    template!("html/records.html"),
+    template!("text/site/base.md"),
+    template!("text/site/catalogue.md"),
+    template!("text/site/diagram.md"),
+    template!("text/site/document.md"),
+    template!("text/site/file.md"),
+    template!("text/site/graph.md"),
+    template!("text/site/home.md"),
+    template!("text/site/hooks.md"),
+    template!("text/site/listing.md"),
+    template!("text/site/module.md"),
+    template!("text/site/preset.md"),
+    template!("text/site/record.md"),
+    template!("text/site/records.md"),
+    template!("text/site/llms.txt"),
+    template!("text/site/sitemap.xml"),
+    template!("assets/site.css"),
+    template!("assets/content.css"),
+    template!("assets/custom.css"),
+    template!("assets/site.js"),
+    template!("assets/search.js"),
+    template!("assets/icon.svg"),
+];
+
+#[derive(Debug)]
+pub(crate) struct Theme {
+    html: Tera,
+    text: minijinja::Environment<'static>,
+    /// The root's own, by their path from the root.
+    overrides: Vec<Source>,
+}
+
+/// Which engine or folder a path below `templates/` belongs to, and its name there.
+fn classify(path: &str) -> Option<(&'static str, &str)> {
+    let nested = [HTML, TEXT, ASSETS].into_iter().find_map(|kind| Some((kind, path.strip_prefix(kind)?)));
+    let is_text = [".html", ".md", ".txt", ".xml", ".css", ".js", ".svg"].iter().any(|end| path.ends_with(end));
+    nested.or(path.ends_with(".html").then_some((HTML, path))).filter(|_| is_text)
+}
+
+impl Theme {
+    pub(crate) fn load(project: &Project) -> Result<Self> {
+        let overrides = project.templates(|path| classify(path).is_some())?;
+        let (mut html, mut text) = (Tera::new(), text::environment()?);
+        let parts = Parts(&overrides);
+        let built_in = built_in(HTML).map(|(name, text)| (format!("{BUILT_IN_PREFIX}{name}"), text));
+        let own = parts.own(HTML).map(|(name, text)| (name.to_owned(), text));
+        html.register_filter("url", |text: &str, _: Kwargs, _: &State<'_>| text::url_path(text));
+        html.register_filter("thousands", |number: u64, _: Kwargs, _: &State<'_>| thousands(number));
+        html.set_fallback_prefixes([BUILT_IN_PREFIX])?;
+        html.add_raw_templates(built_in.chain(own)).map_err(|error| parts.html_fault(&error))?;
+        text.add_filter("xml", crate::markdown::escape);
+        text.add_filter("code", text::code);
+        text.add_filter("cell", |code: &str| text::code(code).replace('|', r"\|"));
+        text.add_filter("to", |link: minijinja::Value| {
+            let (label, url) = (link.get_attr("text")?, link.get_attr("url")?);
+            Ok::<_, minijinja::Error>(text::link(label.as_str().unwrap_or_default(), url.as_str()))
+        });
+        for (name, source) in parts.all(TEXT) {
+            text.add_template_owned(name.to_owned(), source.to_owned()).map_err(|error| parts.text_fault(&error))?;
+        }
+        Ok(Self { html, text, overrides })
+    }
+
+    pub(super) fn html(&self, name: &str, context: &impl Serialize) -> Result<String> {
+        let rendered = self.html.render(name, &Context::from_serialize(context)?);
+        Ok(rendered.map_err(|error| Parts(&self.overrides).html_fault(&error))?)
+    }
+
+    pub(super) fn text(&self, name: &str, context: &impl Serialize) -> Result<String> {
+        let rendered = self.text.get_template(name)?.render(Serde(context));
+        Ok(rendered.map_err(|error| Parts(&self.overrides).text_fault(&error))?)
+    }
+
+    /// Each file of `assets/` with its text. Of two with one name the later counts.
+    pub(super) fn assets(&self) -> impl Iterator<Item = (&str, &str)> {
+        Parts(&self.overrides).all(ASSETS)
+    }
+
+    /// Whether the root has templates of its own, which may fail where the built-in ones cannot.
+    pub(crate) fn is_customised(&self) -> bool {
+        [HTML, TEXT].into_iter().any(|kind| Parts(&self.overrides).own(kind).next().is_some())
+    }
+
+    pub(crate) fn has_same_sources(&self, other: &Self) -> bool {
+        self.overrides == other.overrides
+    }
+}
+
+fn thousands(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        above => format!("{},{:03}", thousands(above), number % 1000),
+    }
+}
+
+fn built_in<'a>(kind: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    BUILT_IN.iter().filter_map(move |template| Some((template.name.strip_prefix(kind)?, template.source)))
+}
+
+/// The root's own templates, as names and texts.
+#[derive(Clone, Copy)]
+struct Parts<'a>(&'a [Source]);
+
+impl<'a> Parts<'a> {
+    fn named(self, kind: &'static str) -> impl Iterator<Item = (&'a str, &'a Source)> {
+        self.0.iter().filter_map(move |source| {
+            let (found, name) = classify(source.path.as_str().strip_prefix("templates/")?)?;
+            (found == kind).then_some((name, source))
+        })
+    }
+
+    fn own(self, kind: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.named(kind).map(|(name, source)| (name, source.text.as_str()))
+    }
+
+    fn all(self, kind: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        built_in(kind).chain(self.own(kind))
+    }
+
+    fn html_fault(self, error: &tera::Error) -> Diagnostic {
+        match error.kind() {
+            ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
+                self.fault(HTML, report.filename(), report.span().range.clone(), report.message())
+            }
+            ErrorKind::MissingParent { current, .. } => self.fault(HTML, current, 0..0, &error.to_string()),
+            _ => self.fault(HTML, "", 0..0, &error.to_string()),
+        }
+    }
+
+    fn text_fault(self, error: &minijinja::Error) -> Diagnostic {
+        self.fault(TEXT, error.name().unwrap_or_default(), error.range().unwrap_or_default(), &error.to_string())
+    }
+
+    fn fault(self, kind: &'static str, name: &str, span: Span, why: &str) -> Diagnostic {
+        let help = "mend the template, or remove it to get the built-in one back";
+        match self.named(kind).find(|&(own, _)| own == name) {
+            Some((_, source)) => INVALID.at(source, span, why, help),
+            None => INVALID.on("templates".into(), format!("{name}: {why}").trim_start_matches(": "), help),
+        }
+    }
+}
