@@ -260,7 +260,8 @@ impl Module {
 
     /// Whether a change to these root-relative paths can have changed the module.
     pub(crate) fn is_touched_by(&self, changed: &[Utf8PathBuf]) -> bool {
-        let overlaps = |path: &Utf8PathBuf| path.starts_with(&self.dir) || self.dir.starts_with(path);
+        let overlaps =
+            |path: &Utf8PathBuf| path.starts_with(&self.dir) || self.dir.starts_with(path);
         changed.iter().any(overlaps) || self.has_links.load(Relaxed)
     }
 

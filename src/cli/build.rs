@@ -52,7 +52,8 @@ impl Args {
         let root = env.root()?;
         let out = self.out.as_ref().map_or_else(|| root.join("dist"), |out| env.cwd.join(out));
         let dist = Dist::new(&root, &out)?;
-        let addresses = Addresses { base_url: self.base_url.clone(), repo_url: self.repo_url.clone() };
+        let addresses =
+            Addresses { base_url: self.base_url.clone(), repo_url: self.repo_url.clone() };
         let project = Project::load_with(&root, addresses);
         let index_text = index::text(&project)?;
         let index_state = index::state(&root, &index_text)?;
@@ -61,7 +62,8 @@ impl Args {
         }
 
         let mut findings = project.check();
-        let may_go_on = |findings: &[Diagnostic]| self.keep_going || !Summary::of(findings).fails(self.strict);
+        let may_go_on =
+            |findings: &[Diagnostic]| self.keep_going || !Summary::of(findings).fails(self.strict);
         let mut artefacts = Vec::new();
         if may_go_on(&findings) {
             if std::io::stderr().is_terminal() {

@@ -32,5 +32,7 @@ impl Args {
 }
 
 pub(super) fn warn_foreign() {
-    eprintln!("{FILE} is left alone, since its first line does not mark it as generated; rename it to get one");
+    eprintln!(
+        "{FILE} is left alone, since its first line does not mark it as generated; rename it to get one"
+    );
 }

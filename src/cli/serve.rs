@@ -1,12 +1,74 @@
-use std::process::ExitCode;
+//! `ccgm serve`
+
+use std::collections::HashSet;
+use std::process::{Command, ExitCode, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+use anstream::{eprint, eprintln, println};
+use anyhow::Result;
+use itertools::Itertools;
 
 use super::Env;
+use crate::diagnostic::{Summary, format};
+use crate::serve::{self, Event};
 
+const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+
+/// Preview the site on localhost, and reload it on every change
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:\n  ccgm serve --open")]
+pub(super) struct Args {
+    /// The port to listen on; 0 picks any [default: 4747, or the next that is free]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Open the site in a browser
+    #[arg(long)]
+    open: bool,
+}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
+        let shown = Mutex::new(HashSet::new());
+        serve::run(&env.root()?, self.port, &|event| match event {
+            Event::Listening(address) => {
+                let url = format!("http://{address}/");
+                println!("Serving {url} until Ctrl-C");
+                if self.open {
+                    open(url);
+                }
+            }
+            Event::Checked { changed, findings } => {
+                // A warning is spelt out once, so that it does not bury what the last save did.
+                let mut shown = shown.lock().unwrap_or_else(PoisonError::into_inner);
+                let keys =
+                    findings.iter().map(|one| (one.rule.id, one.path.clone(), one.message.clone()));
+                let keys = keys.collect_vec();
+                let fresh = findings
+                    .iter()
+                    .zip(&keys)
+                    .filter(|(one, key)| one.is_error() || !shown.contains(*key));
+                eprint!("{}", format::human(&fresh.map(|(one, _)| one.clone()).collect_vec()));
+                *shown = keys.into_iter().collect();
+                let cause = match changed {
+                    [] => "Built".to_owned(),
+                    [path] => format!("Rebuilt after {path}"),
+                    paths => format!("Rebuilt after {} changes", paths.len()),
+                };
+                eprintln!("{cause}: {}", Summary::of(findings));
+            }
+            Event::Failed(error) => eprintln!("error: {error:#}"),
+        })?;
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+/// On a thread, since some openers return only when the browser closes.
+fn open(url: String) {
+    std::thread::spawn(move || {
+        if let Err(error) =
+            Command::new(OPENER).arg(&url).stdin(Stdio::null()).stdout(Stdio::null()).status()
+        {
+            eprintln!("cannot run {OPENER}: {error}; open {url} yourself");
+        }
+    });
 }

@@ -63,16 +63,20 @@ impl Flowchart {
             return Err(too_large(format!("{} KiB of source", MAX_BYTES >> 10)));
         }
         let blank = |line: &str| " ".repeat(line.len());
-        let lines = code.split('\n').map(|line| click(line).map_or_else(|| line.to_owned(), |_| blank(line)));
+        let lines = code
+            .split('\n')
+            .map(|line| click(line).map_or_else(|| line.to_owned(), |_| blank(line)));
         let drawable = itertools::join(lines, "\n");
         let model = model(&drawable).map_err(|error| syntax(&error, header.clone()))?;
         let list = |key| model[key].as_array().map(Vec::as_slice).unwrap_or_default();
-        let is_group = |node: &&Value| list("subgraphs").iter().any(|group| group["id"] == node["id"]);
+        let is_group =
+            |node: &&Value| list("subgraphs").iter().any(|group| group["id"] == node["id"]);
         let nodes = Vec::from_iter(list("nodes").iter().filter(|node| is_group(node).not()));
         if nodes.len() + list("subgraphs").len() > MAX_BOXES || list("edges").len() > MAX_ARROWS {
             return Err(too_large(format!("{MAX_BOXES} boxes or {MAX_ARROWS} arrows")));
         }
-        let text = |key: &str| model[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+        let text =
+            |key: &str| model[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         let mut chart = Self {
             boxes: nodes.into_iter().map(|node| Node::new(node, code)).collect(),
             title: text("accTitle"),
@@ -112,13 +116,16 @@ impl Node {
         let mut places = code.match_indices(id).map(|(at, _)| at..at + id.len());
         let stands_alone = |span: &Span| {
             let before = &code[..span.start];
-            let in_label = before.rsplit('\n').next().unwrap_or_default().matches('"').count() % 2 == 1;
+            let in_label =
+                before.rsplit('\n').next().unwrap_or_default().matches('"').count() % 2 == 1;
             !in_label && !before.ends_with(is_word) && !code[span.end..].starts_with(is_word)
         };
         Self {
             id: id.to_owned(),
             label: node["label"].as_str().unwrap_or(id).to_owned(),
-            is_concept: node["classes"].as_array().is_some_and(|all| all.contains(&json!("concept"))),
+            is_concept: node["classes"]
+                .as_array()
+                .is_some_and(|all| all.contains(&json!("concept"))),
             span: places.find(stands_alone).unwrap_or_default(),
             click: None,
         }

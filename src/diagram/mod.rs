@@ -61,7 +61,8 @@ impl Diagram {
     pub(crate) fn new(document: Document) -> Self {
         let (mut citations, mut findings) = (Vec::new(), Vec::new());
         let source = &document.source;
-        for key in ["title", "description"].into_iter().filter(|key| document.field(key).is_none()) {
+        for key in ["title", "description"].into_iter().filter(|key| document.field(key).is_none())
+        {
             let help = format!("add `{key}: ...` to the front matter");
             findings.push(INVALID.at(source, 0..3, format!("the diagram has no `{key}`"), help));
         }
@@ -76,8 +77,14 @@ impl Diagram {
                 if let Some((reference, span)) = click {
                     citations.push(Citation { reference, role: plain(&label), span });
                 } else if !is_concept {
-                    let help = format!("add `click {id} \"path/to/file\"`, or mark it `:::concept`");
-                    findings.push(UNLINKED.at(source, span, format!("the box `{id}` has no reference"), help));
+                    let help =
+                        format!("add `click {id} \"path/to/file\"`, or mark it `:::concept`");
+                    findings.push(UNLINKED.at(
+                        source,
+                        span,
+                        format!("the box `{id}` has no reference"),
+                        help,
+                    ));
                 }
             }
         }
@@ -115,7 +122,11 @@ pub(crate) fn flowcharts<'a>(
 }
 
 impl flowchart::Fault {
-    pub(crate) fn finding(self, rule: &'static crate::diagnostic::Rule, source: &Source) -> Diagnostic {
+    pub(crate) fn finding(
+        self,
+        rule: &'static crate::diagnostic::Rule,
+        source: &Source,
+    ) -> Diagnostic {
         rule.at(source, self.span, self.message, self.help)
     }
 }
@@ -131,7 +142,8 @@ fn listed_sources(document: &Document) -> Result<Vec<Citation>, Diagnostic> {
     })?;
     let mut from = key.end;
     let cite = |ListedSource { path, role }| {
-        let found = document.source.text[from..].find(&path).map(|at| from + at..from + at + path.len());
+        let found =
+            document.source.text[from..].find(&path).map(|at| from + at..from + at + path.len());
         from = found.as_ref().map_or(from, |span| span.end);
         Citation { span: found.unwrap_or(key.clone()), reference: path, role }
     };

@@ -28,14 +28,16 @@ pub(crate) struct Setting<'a> {
 
 impl Flowchart {
     pub(crate) fn to_svg(&self, setting: &Setting<'_>) -> Result<String> {
-        let request = RenderRequest::svg(&self.drawable, OperationControl::new(), SvgRequest::default());
+        let request =
+            RenderRequest::svg(&self.drawable, OperationControl::new(), SvgRequest::default());
         let RenderOutput::Svg(Some(drawn)) = flowchart::renderer().render(request)? else {
             bail!("the flowchart has no picture");
         };
         let document = roxmltree::Document::parse(drawn.svg())?;
         let root = document.root_element();
         let frame = root.attribute("viewBox").unwrap_or_default();
-        let (_, _, width, height) = frame.split(' ').collect_tuple().context("the picture has no size")?;
+        let (_, _, width, height) =
+            frame.split(' ').collect_tuple().context("the picture has no size")?;
         let Setting { id, title, description, .. } = setting;
         let svg = format!(
             "<svg class=\"flowchart\" viewBox=\"{frame}\" width=\"{width}\" height=\"{height}\" \
@@ -45,7 +47,8 @@ impl Flowchart {
             escape(description),
         );
         let ends = root.descendants().flat_map(|node| MARKERS.map(|end| marker(node, end)));
-        let mut copy = Copy { chart: self, setting, markers: ends.flatten().unique().collect(), svg };
+        let mut copy =
+            Copy { chart: self, setting, markers: ends.flatten().unique().collect(), svg };
         copy.children(root);
         Ok(copy.svg + "</svg>")
     }

@@ -28,7 +28,8 @@ impl Document {
     pub(crate) fn parse(source: Source) -> Result<Self, Diagnostic> {
         let (block, body) = split(&source.text).unwrap_or(("", &source.text));
         let fault = |line: usize, why: String| {
-            let span = block.lines().take(line + 1).last().map_or(0..3, |line| source.span_of(line));
+            let span =
+                block.lines().take(line + 1).last().map_or(0..3, |line| source.span_of(line));
             let help = "write `key: value` lines, and quote a value that holds `: ` or ` #`";
             FRONT_MATTER.at(&source, span, format!("the front matter does not parse: {why}"), help)
         };
@@ -52,7 +53,12 @@ impl Document {
             return Ok(());
         }
         let help = "put text in quotes, and write a number without them";
-        Err(FRONT_MATTER.at(&self.source, self.key_span(key), format!("`{key}` must be {kind}"), help))
+        Err(FRONT_MATTER.at(
+            &self.source,
+            self.key_span(key),
+            format!("`{key}` must be {kind}"),
+            help,
+        ))
     }
 
     pub(crate) fn body(&self) -> &str {
@@ -75,7 +81,8 @@ impl Document {
 
     /// `description`, else the start of the first paragraph.
     pub(crate) fn description(&self) -> String {
-        self.field("description").map_or_else(|| one_line(&self.outline.summary, 200), str::to_owned)
+        self.field("description")
+            .map_or_else(|| one_line(&self.outline.summary, 200), str::to_owned)
     }
 
     /// Pages with an `order` come first.
@@ -85,7 +92,8 @@ impl Document {
 
     pub(crate) fn key_span(&self, key: &str) -> Span {
         let mut lines = self.source.text[..self.body_start].lines();
-        lines.find_map(|line| line.get(..key.len()).filter(|&start| start == key))
+        lines
+            .find_map(|line| line.get(..key.len()).filter(|&start| start == key))
             .map_or(0..3, |key| self.source.span_of(key))
     }
 }

@@ -49,12 +49,17 @@ pub(super) fn block(code: &str, language: &str) -> String {
         "jsx" => Some("tsx"),
         other => Some(other),
     };
-    lines(code, token.and_then(|token| SYNTAXES.find_syntax_by_token(token))).collect::<Vec<_>>().join("\n")
+    lines(code, token.and_then(|token| SYNTAXES.find_syntax_by_token(token)))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Each line of a file, in the language that its name or its first line tells.
 pub(crate) fn file(path: &Utf8Path, code: &str) -> Vec<String> {
-    let by_name = path.extension().or(path.file_name()).and_then(|name| SYNTAXES.find_syntax_by_extension(name));
+    let by_name = path
+        .extension()
+        .or(path.file_name())
+        .and_then(|name| SYNTAXES.find_syntax_by_extension(name));
     let by_shebang = || {
         let first = code.lines().next().filter(|line| line.starts_with("#!"))?;
         SYNTAXES.find_syntax_by_first_line(first)
@@ -93,7 +98,8 @@ fn lines(code: &str, syntax: Option<&SyntaxReference>) -> impl Iterator<Item = S
 
 /// The innermost scope that has a class decides, except that a quoted key is a key.
 fn class(scopes: &ScopeStack) -> &'static str {
-    let class_of = |scope: &Scope| CLASSES.iter().find(|(selector, _)| selector.is_prefix_of(*scope));
+    let class_of =
+        |scope: &Scope| CLASSES.iter().find(|(selector, _)| selector.is_prefix_of(*scope));
     let mut classes = scopes.as_slice().iter().rev().filter_map(class_of).map(|&(_, class)| class);
     match classes.next() {
         Some("string") if classes.next() == Some("name") => "name",

@@ -63,8 +63,15 @@ impl<'a, H: Host> Safe<'a, H> {
             }
             Event::Start(Tag::Link { dest_url, title, .. }) => self.link(&dest_url, title),
             Event::Start(Tag::Image { dest_url, title, link_type, id }) => {
-                let Some(source) = self.host.image(&dest_url) else { return self.link(&dest_url, title) };
-                self.ready.push(Event::Start(Tag::Image { dest_url: source.into(), title, link_type, id }));
+                let Some(source) = self.host.image(&dest_url) else {
+                    return self.link(&dest_url, title);
+                };
+                self.ready.push(Event::Start(Tag::Image {
+                    dest_url: source.into(),
+                    title,
+                    link_type,
+                    id,
+                }));
                 self.closings.push(Some(Event::End(TagEnd::Image)));
             }
             Event::End(TagEnd::Heading(_) | TagEnd::Link | TagEnd::Image) => self.close(),
@@ -108,7 +115,8 @@ impl<'a, H: Host> Safe<'a, H> {
             return;
         };
         self.markup(format!(r#"<h{level} id="{id}">"#));
-        let anchor = format!(r##"<a class="anchor" href="#{id}" aria-label="Link to this section"></a>"##);
+        let anchor =
+            format!(r##"<a class="anchor" href="#{id}" aria-label="Link to this section"></a>"##);
         self.closings.push(Some(Event::Html(format!("{anchor}</h{level}>\n").into())));
     }
 

@@ -88,16 +88,23 @@ impl Outline {
 
     /// `text` below its title and without comments, each link leading where `destination` says.
     /// A link that it has no place for becomes its label.
-    pub(crate) fn rewrite(&self, text: &str, destination: impl Fn(&Link) -> Option<String>) -> String {
-        let mut edits: Vec<_> = self.unseen.iter().map(|span| (span.clone(), String::new())).collect();
+    pub(crate) fn rewrite(
+        &self,
+        text: &str,
+        destination: impl Fn(&Link) -> Option<String>,
+    ) -> String {
+        let mut edits: Vec<_> =
+            self.unseen.iter().map(|span| (span.clone(), String::new())).collect();
         if let Some(title) = self.title().filter(|title| text[title.start..].starts_with('#')) {
             let end = text[title.start..].find('\n').map_or(text.len(), |end| title.start + end);
             edits.push((title.start..end, String::new()));
         }
         for link in &self.links {
-            let (opening, closing) = (link.span.start..link.label.start, link.label.end..link.span.end);
+            let (opening, closing) =
+                (link.span.start..link.label.start, link.label.end..link.span.end);
             match destination(link) {
-                Some(url) if url == link.destination && text[closing.clone()].starts_with("](") => {}
+                Some(url) if url == link.destination && text[closing.clone()].starts_with("](") => {
+                }
                 Some(url) => edits.push((closing, format!("](<{}>)", url.replace(['<', '>'], "")))),
                 None => edits.extend([(opening, String::new()), (closing, String::new())]),
             }
@@ -149,7 +156,9 @@ impl Reader {
         match event {
             Event::Start(tag) => self.open(tag, span, text),
             Event::End(TagEnd::Heading(_)) => self.close_heading(),
-            Event::End(TagEnd::Paragraph | TagEnd::CodeBlock | TagEnd::Item | TagEnd::TableCell) => {
+            Event::End(
+                TagEnd::Paragraph | TagEnd::CodeBlock | TagEnd::Item | TagEnd::TableCell,
+            ) => {
                 self.place = Place::Body;
                 self.words(" ");
             }
@@ -180,13 +189,17 @@ impl Reader {
             }
             Tag::Link { dest_url, .. } => self.open_links.push(Some(link(&dest_url, "["))),
             Tag::Image { dest_url, .. } => self.open_links.push(Some(link(&dest_url, "!["))),
-            Tag::CodeBlock(CodeBlockKind::Fenced(info)) if super::html::language(&info) == "mermaid" => {
+            Tag::CodeBlock(CodeBlockKind::Fenced(info))
+                if super::html::language(&info) == "mermaid" =>
+            {
                 self.place = Place::Mermaid;
                 self.outline.mermaid.push(Fence { code: String::new(), start: span.start });
             }
             Tag::HtmlBlock => {
                 let comments = super::comments(&text[span.clone()]);
-                self.outline.unseen.extend(comments.map(|at| span.start + at.start..span.start + at.end));
+                self.outline
+                    .unseen
+                    .extend(comments.map(|at| span.start + at.start..span.start + at.end));
             }
             Tag::Paragraph => {
                 self.paragraphs += 1;
@@ -259,8 +272,10 @@ mod tests {
 
     #[test]
     fn rewriting_changes_only_links_and_what_readers_never_see() {
-        let text = "# T\n[*a*](x) [b][r] [![i](p)](x) <http://k> `[c](x)`<!-- no -->\n\n[r]: secret\n";
-        let moved = |link: &Link| (link.destination != "secret").then(|| format!("/{}", link.destination));
+        let text =
+            "# T\n[*a*](x) [b][r] [![i](p)](x) <http://k> `[c](x)`<!-- no -->\n\n[r]: secret\n";
+        let moved =
+            |link: &Link| (link.destination != "secret").then(|| format!("/{}", link.destination));
         assert_eq!(
             Outline::of(text).rewrite(text, moved),
             "[*a*](</x>) b [![i](</p>)](</x>) <http://k> `[c](x)`"

@@ -18,7 +18,8 @@ use crate::render::Artefact;
 /// One path on each line, below a comment that holds the format's version.
 const LIST: &str = ".ccgm-files";
 const HEADER: &str = "# ccgm output, format 1: the files that the next build may replace or remove";
-const SOURCES: [&str; 8] = ["modules", "presets", "site", "docs", "templates", "founder", ".git", ".claude"];
+const SOURCES: [&str; 8] =
+    ["modules", "presets", "site", "docs", "templates", "founder", ".git", ".claude"];
 
 /// A folder that holds no source and lies in none.
 #[derive(Debug)]
@@ -53,7 +54,11 @@ impl Dist {
 
     pub(crate) fn write(&self, artefacts: &[Artefact]) -> Result<Tally> {
         let paths = BTreeSet::from_iter(artefacts.iter().map(|artefact| artefact.path.as_str()));
-        if self.0.exists() { self.update(artefacts, &paths) } else { self.create(artefacts, &paths) }
+        if self.0.exists() {
+            self.update(artefacts, &paths)
+        } else {
+            self.create(artefacts, &paths)
+        }
     }
 
     /// A new folder is filled under another name, and appears whole.
@@ -68,8 +73,13 @@ impl Dist {
         }
         artefacts.par_iter().try_for_each(|artefact| {
             let mut options = std::fs::File::options();
-            let file = options.write(true).create_new(true).mode(mode(artefact)).open(draft.join(&artefact.path));
-            file.and_then(|mut file| file.write_all(&artefact.bytes)).at("write", &self.0.join(&artefact.path))
+            let file = options
+                .write(true)
+                .create_new(true)
+                .mode(mode(artefact))
+                .open(draft.join(&artefact.path));
+            file.and_then(|mut file| file.write_all(&artefact.bytes))
+                .at("write", &self.0.join(&artefact.path))
         })?;
         fs::write_new(&draft.join(LIST), list(paths).as_bytes(), 0o644)?;
         std::fs::rename(&draft, &self.0).at("create", &self.0)?;
@@ -82,8 +92,12 @@ impl Dist {
         let is_confined = |line: &&str| line.parse::<Confined>().is_ok();
         let previous = BTreeSet::from_iter(listed.lines().skip(1).filter(is_confined));
         let all = paths | &previous;
-        if let Some(link) = folders(&all).into_iter().map(|folder| self.0.join(folder)).find(|dir| dir.is_symlink()) {
-            refuse!("{link} is a symbolic link, which ccgm does not write through; remove the link");
+        if let Some(link) =
+            folders(&all).into_iter().map(|folder| self.0.join(folder)).find(|dir| dir.is_symlink())
+        {
+            refuse!(
+                "{link} is a symbolic link, which ccgm does not write through; remove the link"
+            );
         }
         // Listed before they are written, so that a build that is cut short leaves no strays.
         self.put(&Artefact::new(LIST, list(&all)))?;
@@ -112,7 +126,8 @@ impl Dist {
     /// Removes a file, if it is still there, and the folders that this leaves empty.
     fn remove(&self, path: &Utf8Path) -> fs::Result<bool> {
         let file = self.0.join(path);
-        let was_there = !file.is_dir() && std::fs::remove_file(&file).at("remove", &file).optional()?.is_some();
+        let was_there =
+            !file.is_dir() && std::fs::remove_file(&file).at("remove", &file).optional()?.is_some();
         for folder in file.ancestors().skip(1).take_while(|&folder| folder != self.0) {
             if std::fs::remove_dir(folder).is_err() {
                 break;

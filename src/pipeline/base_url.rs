@@ -73,7 +73,10 @@ mod tests {
             ("javascript://x", None),
             ("https://example.org/?x", None),
         ] {
-            assert_eq!(text.parse().ok().map(|base: BaseUrl| base.join("a b")).as_deref(), expected);
+            assert_eq!(
+                text.parse().ok().map(|base: BaseUrl| base.join("a b")).as_deref(),
+                expected
+            );
         }
     }
 }

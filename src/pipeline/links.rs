@@ -12,7 +12,8 @@ use crate::repo::{Fragment, Missing, Pin, Reference};
 const SCHEMES: [&str; 4] = ["http", "https", "mailto", "tel"];
 const IMAGES: [&str; 7] = ["png", "jpg", "jpeg", "gif", "webp", "avif", "svg"];
 /// Files at the top of the site that are no page.
-const ENDPOINTS: [&str; 5] = ["llms.txt", "llms-full.txt", "modules.json", "presets.json", "sitemap.xml"];
+const ENDPOINTS: [&str; 5] =
+    ["llms.txt", "llms-full.txt", "modules.json", "presets.json", "sitemap.xml"];
 
 #[derive(Debug, Clone)]
 pub(crate) enum Target<'m> {
@@ -56,7 +57,11 @@ impl Sitemap<'_> {
 
     /// Resolves a link in the Markdown of `from`. A relative one is tried as a path in the
     /// repository, then as an address in the site, then as a path in the Claude folder.
-    pub(crate) fn link<'m>(&'m self, from: &'m Route<'m>, written: &str) -> Result<Target<'m>, Broken> {
+    pub(crate) fn link<'m>(
+        &'m self,
+        from: &'m Route<'m>,
+        written: &str,
+    ) -> Result<Target<'m>, Broken> {
         if let Some(external) = external(written) {
             return external;
         }
@@ -75,7 +80,9 @@ impl Sitemap<'_> {
             return Ok(file);
         }
         let fragment = match Fragment::parse(&anchor) {
-            Some(Fragment::Word(id)) if origin.extension() == Some("md") => Some(Fragment::Heading(id)),
+            Some(Fragment::Word(id)) if origin.extension() == Some("md") => {
+                Some(Fragment::Heading(id))
+            }
             fragment => fragment,
         };
         let exists = self.project.root.join(&origin).exists();
@@ -96,9 +103,12 @@ impl Sitemap<'_> {
         let (path, _) = external(written).is_none().then(|| split(written))?;
         let origin = beside(origin(from), &path);
         let extension = origin.extension()?.to_lowercase();
-        let in_static = origin.strip_prefix(STATIC).map_or_else(|_| beside(from.html().as_ref(), &path), Into::into);
+        let in_static = origin
+            .strip_prefix(STATIC)
+            .map_or_else(|_| beside(from.html().as_ref(), &path), Into::into);
         self.site_file(&in_static).or_else(|| {
-            let is_public = !origin.starts_with("..") && pages::public(&self.project.root, &origin).is_ok();
+            let is_public =
+                !origin.starts_with("..") && pages::public(&self.project.root, &origin).is_ok();
             (is_public && IMAGES.contains(&&*extension)).then_some(Target::Image(origin))
         })
     }
@@ -108,14 +118,22 @@ impl Sitemap<'_> {
         match (&route.prose, fragment) {
             (Some(prose), Some(Fragment::Word(id))) => match prose.outline().heading(&id) {
                 Some(heading) => Ok(Target::Page(route, Some(heading.id.clone()))),
-                None => Err(Broken::Anchor(Missing::heading(&prose.source.path, &id, prose.outline()))),
+                None => {
+                    Err(Broken::Anchor(Missing::heading(&prose.source.path, &id, prose.outline())))
+                }
             },
-            (_, fragment) => self.cited(route, &Reference { path: origin(route).to_owned(), fragment }),
+            (_, fragment) => {
+                self.cited(route, &Reference { path: origin(route).to_owned(), fragment })
+            }
         }
     }
 
     /// The place in a page that shows the lines which a reference names.
-    fn cited<'m>(&'m self, route: &'m Route<'m>, reference: &Reference) -> Result<Target<'m>, Broken> {
+    fn cited<'m>(
+        &'m self,
+        route: &'m Route<'m>,
+        reference: &Reference,
+    ) -> Result<Target<'m>, Broken> {
         let Reference { path, fragment: Some(fragment) } = reference else {
             return Ok(Target::Page(route, None));
         };
@@ -128,9 +146,12 @@ impl Sitemap<'_> {
         let line = *fragment.locate(path, text).map_err(Broken::Anchor)?.start();
         let anchor = match (&route.prose, route.page) {
             (Some(prose), _) if prose.source.path == *path => {
-                let line_of = |start| prose.source.position(prose.source.span_of(prose.body).start + start).0;
+                let line_of =
+                    |start| prose.source.position(prose.source.span_of(prose.body).start + start).0;
                 let mut headings = prose.outline().headings.iter().rev();
-                headings.find(|heading| line_of(heading.start) as usize <= line).map(|heading| heading.id.clone())
+                headings
+                    .find(|heading| line_of(heading.start) as usize <= line)
+                    .map(|heading| heading.id.clone())
             }
             (None, Page::File(..)) => Some(format!("L{line}")),
             _ => None,
@@ -144,15 +165,20 @@ impl Sitemap<'_> {
     }
 
     fn site_file(&self, path: &Utf8Path) -> Option<Target<'_>> {
-        let is_static = self.project.pages.statics.binary_search_by(|file| file.as_path().cmp(path)).is_ok();
+        let is_static =
+            self.project.pages.statics.binary_search_by(|file| file.as_path().cmp(path)).is_ok();
         (is_static || ENDPOINTS.contains(&path.as_str())).then(|| Target::File(path.to_owned()))
     }
 
     /// The page of the file that a link from an installed file reaches in the Claude folder.
     fn installed(&self, from: &Route<'_>, path: &str) -> Option<&Route<'_>> {
         let Page::File(_, file) = from.page else { return None };
-        let target = path.strip_prefix("~/.claude/").map_or_else(|| beside(&file.entry.target, path), Into::into);
-        self.routes.iter().find(|route| matches!(route.page, Page::File(_, file) if *file.entry.target == target))
+        let target = path
+            .strip_prefix("~/.claude/")
+            .map_or_else(|| beside(&file.entry.target, path), Into::into);
+        self.routes
+            .iter()
+            .find(|route| matches!(route.page, Page::File(_, file) if *file.entry.target == target))
     }
 }
 
@@ -162,7 +188,8 @@ fn external(written: &str) -> Option<Result<Target<'static>, Broken>> {
     if written.starts_with("//") {
         return Some(Ok(Target::External(format!("https:{written}"))));
     }
-    let (scheme, _) = written.split_once(':').filter(|(scheme, _)| !scheme.contains(['/', '#', '?', '.']))?;
+    let (scheme, _) =
+        written.split_once(':').filter(|(scheme, _)| !scheme.contains(['/', '#', '?', '.']))?;
     Some(if SCHEMES.contains(&&*scheme.to_lowercase()) {
         Ok(Target::External(written.to_owned()))
     } else {

@@ -23,7 +23,7 @@ use crate::repo::{Forge, Repo};
 use crate::{fs, lint};
 pub(crate) use base_url::BaseUrl;
 pub(crate) use links::Target;
-pub(crate) use pages::{Pages, STATIC, is_private};
+pub(crate) use pages::{INVALID_TEMPLATE, Pages, STATIC, is_private};
 pub(crate) use root::find_root;
 pub(crate) use sitemap::{Page, Prose, Route, Section, Sitemap};
 
@@ -77,8 +77,10 @@ impl Project {
             rayon::join(|| catalog(root), || (Records::load(root), Pages::load(root)));
         let mut faults = std::mem::take(&mut pages.faults);
         let config = Config::load(root).map_err(|fault| faults.push(fault)).unwrap_or_default();
-        let base_url = addresses.base_url.or_else(|| address(&config, &config.site.base_url, &mut faults));
-        let forge = addresses.repo_url.or_else(|| address(&config, &config.site.repo_url, &mut faults));
+        let base_url =
+            addresses.base_url.or_else(|| address(&config, &config.site.base_url, &mut faults));
+        let forge =
+            addresses.repo_url.or_else(|| address(&config, &config.site.repo_url, &mut faults));
         let (repo, base_url) = (Arc::new(Repo::new(root, forge)), base_url.unwrap_or_default());
         Self { root: root.to_owned(), config, catalog, records, pages, repo, base_url, faults }
     }
@@ -111,11 +113,20 @@ impl Project {
     }
 
     /// The files of `templates/` that `is_wanted` picks by their path there.
-    pub(crate) fn templates(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Source>, Diagnostic> {
+    pub(crate) fn templates(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Source>, Diagnostic> {
         let folder = Utf8Path::new("templates");
-        let files = fs::walk(&self.root.join(folder)).map_err(|error| Source::unreadable(folder, &error))?;
-        let wanted = files.iter().filter(|file| is_wanted(file.as_str())).map(|file| folder.join(file));
-        wanted.map(|path| pages::public(&self.root, &path).and_then(|()| Source::read(&self.root, &path))).collect()
+        let files = fs::walk(&self.root.join(folder))
+            .map_err(|error| Source::unreadable(folder, &error))?;
+        let wanted =
+            files.iter().filter(|file| is_wanted(file.as_str())).map(|file| folder.join(file));
+        wanted
+            .map(|path| {
+                pages::public(&self.root, &path).and_then(|()| Source::read(&self.root, &path))
+            })
+            .collect()
     }
 }
 
@@ -125,6 +136,8 @@ fn address<T: std::str::FromStr<Err: std::fmt::Display>>(
     faults: &mut Vec<Diagnostic>,
 ) -> Option<T> {
     let written = written.as_deref()?;
-    let invalid = |why: T::Err| config.invalid(written, "this address cannot be used".to_owned(), why.to_string());
+    let invalid = |why: T::Err| {
+        config.invalid(written, "this address cannot be used".to_owned(), why.to_string())
+    };
     written.parse().map_err(|why| faults.push(invalid(why))).ok()
 }

@@ -15,6 +15,12 @@ rules! {
     /// A page or a static file may be a link to another file of the root, but not to one outside
     /// it, in `.git`, in `founder/` or in `interviews/`.
     PRIVATE: Error = "page-not-public";
+
+    /// A template of the root's `templates/` does not parse, or fails on a page.
+    ///
+    /// HTML templates are Tera 2 and text templates are MiniJinja. In both, a name that is not
+    /// defined is an error. `ccgm build` and `ccgm serve` report this; `ccgm check` loads no theme.
+    pub(crate) INVALID_TEMPLATE: Error = "template-invalid";
 }
 
 pub(crate) const STATIC: &str = "site/static";
@@ -34,11 +40,15 @@ impl Pages {
     /// `root` has no links in it.
     pub(crate) fn load(root: &Utf8Path) -> Self {
         let mut faults = Vec::new();
-        let (site, docs) = (documents(root, "site", &mut faults), documents(root, "docs", &mut faults));
-        let diagrams = documents(root, "site/diagrams", &mut faults).into_par_iter().map(Diagram::new);
+        let (site, docs) =
+            (documents(root, "site", &mut faults), documents(root, "docs", &mut faults));
+        let diagrams =
+            documents(root, "site/diagrams", &mut faults).into_par_iter().map(Diagram::new);
         let mut statics = listing(fs::walk(&root.join(STATIC)), STATIC, &mut faults);
         statics.retain(|file| {
-            public(root, &Utf8Path::new(STATIC).join(file)).map_err(|fault| faults.push(fault)).is_ok()
+            public(root, &Utf8Path::new(STATIC).join(file))
+                .map_err(|fault| faults.push(fault))
+                .is_ok()
         });
         Self { site, docs, diagrams: diagrams.collect(), statics, faults }
     }
@@ -58,13 +68,16 @@ fn documents(root: &Utf8Path, folder: &str, faults: &mut Vec<Diagnostic>) -> Vec
         Document::parse(Source::read(root, &path)?)
     };
     let read = names.into_iter().map(read);
-    let mut documents = Vec::from_iter(read.filter_map(|page| page.map_err(|fault| faults.push(fault)).ok()));
+    let mut documents =
+        Vec::from_iter(read.filter_map(|page| page.map_err(|fault| faults.push(fault)).ok()));
     documents.sort_by_key(Document::order);
     documents
 }
 
 fn listing<T>(listed: fs::Result<Vec<T>>, folder: &str, faults: &mut Vec<Diagnostic>) -> Vec<T> {
-    listed.map_err(|error| faults.push(Source::unreadable(folder.into(), &error))).unwrap_or_default()
+    listed
+        .map_err(|error| faults.push(Source::unreadable(folder.into(), &error)))
+        .unwrap_or_default()
 }
 
 /// Whether a root-relative path holds what a founder wrote down in confidence.

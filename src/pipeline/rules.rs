@@ -6,10 +6,11 @@ use globset::{GlobBuilder, GlobMatcher};
 use itertools::Itertools;
 use serde_json::json;
 
+use super::{pages, verify};
 use crate::config::{Config, Level};
 use crate::diagnostic::{Diagnostic, Rule, Severity, suggest};
 use crate::text::template;
-use crate::{catalog, config, diagnostic, json, lint};
+use crate::{catalog, config, diagnostic, diagram, json, lint, markdown, records};
 
 /// The rules under the headings of the rule reference.
 pub(crate) const GROUPS: &[(&str, &[&[&Rule]])] = &[
@@ -20,6 +21,8 @@ pub(crate) const GROUPS: &[(&str, &[&[&Rule]])] = &[
     ("Across modules", lint::CROSS_MODULE_RULES),
     ("Supply chain", &[lint::supply_chain::RULES]),
     ("Context budget", &[lint::budget::RULES]),
+    ("Records", records::RULES),
+    ("Pages, diagrams and links", &[markdown::RULES, pages::RULES, diagram::RULES, verify::RULES]),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {

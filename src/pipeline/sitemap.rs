@@ -129,10 +129,12 @@ impl<'a> Route<'a> {
 impl<'a> Sitemap<'a> {
     /// The pages of everything that is `sound`.
     pub(crate) fn new(project: &'a Project, sound: &Soundness<'_>) -> Self {
-        let mut own = project.pages.site.iter().filter(|page| sound.file(&page.source.path)).collect_vec();
+        let mut own =
+            project.pages.site.iter().filter(|page| sound.file(&page.source.path)).collect_vec();
         // A page of `site/` that has a section's name introduces that section.
         let mut intro = |name: &str| own.extract_if(.., |page| page.name() == name).next();
-        let home = Route::new(Page::Home, String::new(), project.title(), intro("index").map(Prose::of));
+        let home =
+            Route::new(Page::Home, String::new(), project.title(), intro("index").map(Prose::of));
         let mut routes = vec![home];
         for &section in Section::VARIANTS {
             let (index, pages) = members(project, section, sound);
@@ -140,7 +142,12 @@ impl<'a> Sitemap<'a> {
                 let (name, intro) = (section.folder(), index.or_else(|| intro(section.folder())));
                 let title = name[..1].to_uppercase() + &name[1..];
                 let title = intro.map(Document::title).filter(|&own| own != name).unwrap_or(&title);
-                routes.push(Route::new(Page::Section(section), format!("{name}/"), title, intro.map(Prose::of)));
+                routes.push(Route::new(
+                    Page::Section(section),
+                    format!("{name}/"),
+                    title,
+                    intro.map(Prose::of),
+                ));
                 routes.extend(pages);
             }
         }
@@ -198,19 +205,28 @@ fn members<'a>(
     let Project { catalog, pages, records, config, .. } = project;
     let routes = match section {
         Section::Docs => {
-            let mut docs = pages.docs.iter().filter(|page| sound.file(&page.source.path)).collect_vec();
-            let index = docs.extract_if(.., |page| matches!(page.name(), "index" | "README")).next();
+            let mut docs =
+                pages.docs.iter().filter(|page| sound.file(&page.source.path)).collect_vec();
+            let index =
+                docs.extract_if(.., |page| matches!(page.name(), "index" | "README")).next();
             return (index, docs.into_iter().map(|page| document(Some(section), page)).collect());
         }
-        Section::Modules => catalog.modules().filter(|one| sound.module(one)).flat_map(module).collect(),
+        Section::Modules => {
+            catalog.modules().filter(|one| sound.module(one)).flat_map(module).collect()
+        }
         Section::Presets => {
             let presets = catalog.presets.iter().filter(|preset| sound.preset(preset));
-            presets.map(|one| Route::new(Page::Preset(one), preset_url(one), &one.name, None)).collect()
+            presets
+                .map(|one| Route::new(Page::Preset(one), preset_url(one), &one.name, None))
+                .collect()
         }
         Section::Diagrams => {
             let drawn = pages.diagrams.iter().filter(|one| sound.file(&one.document.source.path));
             let mut routes = drawn
-                .map(|one| Route { page: Page::Diagram(one), ..document(Some(section), &one.document) })
+                .map(|one| Route {
+                    page: Page::Diagram(one),
+                    ..document(Some(section), &one.document)
+                })
                 .collect_vec();
             let is_free = |route: &Route<'_>| routes.iter().all(|drawn| drawn.url != route.url);
             let generated = generated_diagrams(catalog, sound).filter(is_free).collect_vec();
@@ -222,23 +238,42 @@ fn members<'a>(
                 one.kind != Kind::Interview
                     || (config.site.publish_interviews && one.text("consent") == Some("yes"))
             };
-            records.iter().filter(|one| sound.file(&one.source.path) && may_publish(one)).map(record).collect()
+            records
+                .iter()
+                .filter(|one| sound.file(&one.source.path) && may_publish(one))
+                .map(record)
+                .collect()
         }
     };
     (None, routes)
 }
 
-fn generated_diagrams<'a>(catalog: &'a Catalog, sound: &Soundness<'_>) -> impl Iterator<Item = Route<'a>> {
+fn generated_diagrams<'a>(
+    catalog: &'a Catalog,
+    sound: &Soundness<'_>,
+) -> impl Iterator<Item = Route<'a>> {
     let dependencies = catalog.modules().any(|module| sound.module(module)).then(|| {
-        Route::new(Page::Dependencies, "diagrams/module-dependencies/".to_owned(), "Module dependencies", None)
+        Route::new(
+            Page::Dependencies,
+            "diagrams/module-dependencies/".to_owned(),
+            "Module dependencies",
+            None,
+        )
     });
     let has_hooks = |preset: &Preset| {
         let plan = catalog.plan(preset.names());
-        plan.files().any(|(_, file)| file.fragment.as_ref().is_some_and(|json| json.get("hooks").is_some()))
+        plan.files()
+            .any(|(_, file)| file.fragment.as_ref().is_some_and(|json| json.get("hooks").is_some()))
     };
-    let presets = catalog.presets.iter().filter(move |preset| sound.preset(preset) && has_hooks(preset));
+    let presets =
+        catalog.presets.iter().filter(move |preset| sound.preset(preset) && has_hooks(preset));
     let hooks = presets.map(|preset| {
-        Route::new(Page::Hooks(preset), hooks_url(preset), &format!("Hook pipeline: {}", preset.name), None)
+        Route::new(
+            Page::Hooks(preset),
+            hooks_url(preset),
+            &format!("Hook pipeline: {}", preset.name),
+            None,
+        )
     });
     dependencies.into_iter().chain(hooks)
 }
@@ -265,9 +300,15 @@ fn module(module: &Module) -> impl Iterator<Item = Route<'_>> {
     let files = module.files.iter().filter(|file| !file.entry.merge).filter_map(move |file| {
         let source = file.source.as_ref()?;
         let is_free = |stem: &&str| module.files.iter().all(|other| other.path.as_str() != *stem);
-        let stem = file.path.as_str().strip_suffix(".md").filter(is_free).unwrap_or(file.path.as_str());
+        let stem =
+            file.path.as_str().strip_suffix(".md").filter(is_free).unwrap_or(file.path.as_str());
         let prose = file.is_markdown().then(|| Prose::new(source, file.body()));
-        Some(Route::new(Page::File(module, file), format!("{url}files/{stem}.html"), &file.title(), prose))
+        Some(Route::new(
+            Page::File(module, file),
+            format!("{url}files/{stem}.html"),
+            &file.title(),
+            prose,
+        ))
     });
     std::iter::once(page).chain(files)
 }

@@ -47,7 +47,8 @@ impl Sitemap<'_> {
         let with_lines = references.filter(|reference| reference.fragment.is_some()).collect_vec();
         self.project.repo.fetch(with_lines.iter().map(|reference| reference.path.as_path()));
 
-        let mut findings: Vec<_> = self.routes.par_iter().flat_map_iter(|route| self.verify_page(route)).collect();
+        let mut findings: Vec<_> =
+            self.routes.par_iter().flat_map_iter(|route| self.verify_page(route)).collect();
         // The same cause lies behind all of them, so one note will do.
         let mut is_first = true;
         findings.retain(|finding| finding.rule != UNPINNED || std::mem::take(&mut is_first));
@@ -58,8 +59,13 @@ impl Sitemap<'_> {
         let Some(prose) = &route.prose else { return Vec::new() };
         let mut findings = Vec::new();
         if let Page::Diagram(diagram) = route.page {
-            let cited = diagram.citations.iter().map(|one| (self.reference(&one.reference), one.span.clone()));
-            findings.extend(cited.filter_map(|(target, span)| report(target, MISSING, prose.source, span)));
+            let cited = diagram
+                .citations
+                .iter()
+                .map(|one| (self.reference(&one.reference), one.span.clone()));
+            findings.extend(
+                cited.filter_map(|(target, span)| report(target, MISSING, prose.source, span)),
+            );
             findings.extend(self.stale(diagram));
         }
         if Outline::may_point(prose.body) {
@@ -74,19 +80,27 @@ impl Sitemap<'_> {
     fn verify_links(&self, route: &Route<'_>, prose: &Prose<'_>) -> Vec<Diagnostic> {
         let offset = prose.source.span_of(prose.body).start;
         let links = prose.outline().links.iter();
-        let links = links.filter(|link| !link.is_image || self.image(route, &link.destination).is_none());
-        let findings = links.filter_map(|link| match (self.link(route, &link.destination), route.page) {
-            // An installed file's paths are judged by the linter, where the file is installed.
-            (Err(Broken::Path(_)), Page::File(..)) => None,
-            (target, _) => report(target, BROKEN, prose.source, offset + link.span.start..offset + link.span.end),
-        });
+        let links =
+            links.filter(|link| !link.is_image || self.image(route, &link.destination).is_none());
+        let findings =
+            links.filter_map(|link| match (self.link(route, &link.destination), route.page) {
+                // An installed file's paths are judged by the linter, where the file is installed.
+                (Err(Broken::Path(_)), Page::File(..)) => None,
+                (target, _) => report(
+                    target,
+                    BROKEN,
+                    prose.source,
+                    offset + link.span.start..offset + link.span.end,
+                ),
+            });
         findings.collect()
     }
 
     fn verify_flowcharts(&self, prose: &Prose<'_>) -> Vec<Diagnostic> {
         let mut findings = Vec::new();
         for chart in diagram::flowcharts(prose.source, prose.body, &prose.outline().mermaid) {
-            let boxes = chart.map_err(|fault| findings.push(fault.finding(diagram::NOT_DRAWN, prose.source)));
+            let boxes = chart
+                .map_err(|fault| findings.push(fault.finding(diagram::NOT_DRAWN, prose.source)));
             for (written, span) in boxes.into_iter().flatten().filter_map(|node| node.click) {
                 findings.extend(report(self.reference(&written), BROKEN, prose.source, span));
             }
@@ -97,15 +111,21 @@ impl Sitemap<'_> {
     /// Whether history shows that what `written` names changed after `diagram` last did.
     pub(crate) fn has_moved_on(&self, diagram: &Utf8Path, written: &str) -> bool {
         let repo = &self.project.repo;
-        let changes = || Some((repo.last_change(diagram)?, repo.last_change_of(&Reference::parse(written))?));
+        let changes =
+            || Some((repo.last_change(diagram)?, repo.last_change_of(&Reference::parse(written))?));
         changes().is_some_and(|(drawn, source)| source.is_after(drawn))
     }
 
     fn stale(&self, diagram: &Diagram) -> Option<Diagnostic> {
         let source = &diagram.document.source;
-        let changed = diagram.citations.iter().filter(|one| self.has_moved_on(&source.path, &one.reference)).collect_vec();
+        let changed = diagram
+            .citations
+            .iter()
+            .filter(|one| self.has_moved_on(&source.path, &one.reference))
+            .collect_vec();
         let span = changed.first()?.span.clone();
-        let paths = changed.iter().map(|one| format!("`{}`", Reference::parse(&one.reference).path));
+        let paths =
+            changed.iter().map(|one| format!("`{}`", Reference::parse(&one.reference).path));
         let message = format!("{} changed after this diagram last did", paths.unique().join(", "));
         Some(STALE.at(source, span, message, "see whether the picture still holds"))
     }

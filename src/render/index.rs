@@ -20,7 +20,11 @@ pub(crate) fn is_generated(text: &str) -> bool {
     author.is_some_and(|author| author.starts_with("ccgm") || author.contains("engine.py"))
 }
 
-pub(crate) fn render(catalog: &Catalog, diagrams: &[&Document], records: &Records) -> Result<String> {
+pub(crate) fn render(
+    catalog: &Catalog,
+    diagrams: &[&Document],
+    records: &Records,
+) -> Result<String> {
     let has_collection = !catalog.is_empty() || !diagrams.is_empty();
     let mut parts = vec![format!("{MARKER}\n")];
     if has_collection {
@@ -46,7 +50,8 @@ fn collection(catalog: &Catalog, diagrams: &[&Document]) -> Result<String> {
         json!({ "name": name, "modules": rows.collect_vec() })
     });
     let presets = catalog.presets.iter().map(|preset| {
-        let modules = catalog.plan(preset.names()).modules.iter().map(|module| &module.name).join(", ");
+        let modules =
+            catalog.plan(preset.names()).modules.iter().map(|module| &module.name).join(", ");
         json!({ "name": preset.name, "description": preset.description, "modules": modules })
     });
     let diagrams = diagrams.iter().map(|page| {

@@ -6,17 +6,9 @@ use minijinja::value::Serde;
 use serde::Serialize;
 use tera::{Context, ErrorKind, Kwargs, State, Tera};
 
-use crate::diagnostic::{Diagnostic, Source, Span, rules};
-use crate::pipeline::Project;
+use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::pipeline::{INVALID_TEMPLATE, Project};
 use crate::text::{self, Template, template};
-
-rules! {
-    /// A template of the root's `templates/` does not parse, or fails on a page.
-    ///
-    /// HTML templates are Tera 2 and text templates are MiniJinja. In both, a name that is not
-    /// defined is an error. `ccgm build` and `ccgm serve` report this; `ccgm check` loads no theme.
-    INVALID: Error = "template-invalid";
-}
 
 const HTML: &str = "html/";
 const TEXT: &str = "text/site/";
@@ -72,8 +64,11 @@ pub(crate) struct Theme {
 
 /// Which engine or folder a path below `templates/` belongs to, and its name there.
 fn classify(path: &str) -> Option<(&'static str, &str)> {
-    let nested = [HTML, TEXT, ASSETS].into_iter().find_map(|kind| Some((kind, path.strip_prefix(kind)?)));
-    let is_text = [".html", ".md", ".txt", ".xml", ".css", ".js", ".svg"].iter().any(|end| path.ends_with(end));
+    let nested =
+        [HTML, TEXT, ASSETS].into_iter().find_map(|kind| Some((kind, path.strip_prefix(kind)?)));
+    let is_text = [".html", ".md", ".txt", ".xml", ".css", ".js", ".svg"]
+        .iter()
+        .any(|end| path.ends_with(end));
     nested.or(path.ends_with(".html").then_some((HTML, path))).filter(|_| is_text)
 }
 
@@ -82,10 +77,13 @@ impl Theme {
         let overrides = project.templates(|path| classify(path).is_some())?;
         let (mut html, mut text) = (Tera::new(), text::environment()?);
         let parts = Parts(&overrides);
-        let built_in = built_in(HTML).map(|(name, text)| (format!("{BUILT_IN_PREFIX}{name}"), text));
+        let built_in =
+            built_in(HTML).map(|(name, text)| (format!("{BUILT_IN_PREFIX}{name}"), text));
         let own = parts.own(HTML).map(|(name, text)| (name.to_owned(), text));
         html.register_filter("url", |text: &str, _: Kwargs, _: &State<'_>| text::url_path(text));
-        html.register_filter("thousands", |number: u64, _: Kwargs, _: &State<'_>| thousands(number));
+        html.register_filter("thousands", |number: u64, _: Kwargs, _: &State<'_>| {
+            thousands(number)
+        });
         html.set_fallback_prefixes([BUILT_IN_PREFIX])?;
         html.add_raw_templates(built_in.chain(own)).map_err(|error| parts.html_fault(&error))?;
         text.add_filter("xml", crate::markdown::escape);
@@ -96,7 +94,8 @@ impl Theme {
             Ok::<_, minijinja::Error>(text::link(label.as_str().unwrap_or_default(), url.as_str()))
         });
         for (name, source) in parts.all(TEXT) {
-            text.add_template_owned(name.to_owned(), source.to_owned()).map_err(|error| parts.text_fault(&error))?;
+            text.add_template_owned(name.to_owned(), source.to_owned())
+                .map_err(|error| parts.text_fault(&error))?;
         }
         Ok(Self { html, text, overrides })
     }
@@ -134,7 +133,9 @@ fn thousands(number: u64) -> String {
 }
 
 fn built_in<'a>(kind: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    BUILT_IN.iter().filter_map(move |template| Some((template.name.strip_prefix(kind)?, template.source)))
+    BUILT_IN
+        .iter()
+        .filter_map(move |template| Some((template.name.strip_prefix(kind)?, template.source)))
 }
 
 /// The root's own templates, as names and texts.
@@ -162,20 +163,31 @@ impl<'a> Parts<'a> {
             ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
                 self.fault(HTML, report.filename(), report.span().range.clone(), report.message())
             }
-            ErrorKind::MissingParent { current, .. } => self.fault(HTML, current, 0..0, &error.to_string()),
+            ErrorKind::MissingParent { current, .. } => {
+                self.fault(HTML, current, 0..0, &error.to_string())
+            }
             _ => self.fault(HTML, "", 0..0, &error.to_string()),
         }
     }
 
     fn text_fault(self, error: &minijinja::Error) -> Diagnostic {
-        self.fault(TEXT, error.name().unwrap_or_default(), error.range().unwrap_or_default(), &error.to_string())
+        self.fault(
+            TEXT,
+            error.name().unwrap_or_default(),
+            error.range().unwrap_or_default(),
+            &error.to_string(),
+        )
     }
 
     fn fault(self, kind: &'static str, name: &str, span: Span, why: &str) -> Diagnostic {
         let help = "mend the template, or remove it to get the built-in one back";
         match self.named(kind).find(|&(own, _)| own == name) {
-            Some((_, source)) => INVALID.at(source, span, why, help),
-            None => INVALID.on("templates".into(), format!("{name}: {why}").trim_start_matches(": "), help),
+            Some((_, source)) => INVALID_TEMPLATE.at(source, span, why, help),
+            None => INVALID_TEMPLATE.on(
+                "templates".into(),
+                format!("{name}: {why}").trim_start_matches(": "),
+                help,
+            ),
         }
     }
 }

@@ -100,7 +100,10 @@ mod tests {
             ("https://me:s3cr@t@github.com/o/r.git", Some("https://github.com/o/r/blob/C/a%20b")),
             ("git@github.com:o/r.git", Some("https://github.com/o/r/blob/C/a%20b")),
             ("ssh://git@gitlab.com:22/g/s/r/", Some("https://gitlab.com/g/s/r/-/blob/C/a%20b")),
-            ("https://codeberg.org/o/r?token=x", Some("https://codeberg.org/o/r/src/commit/C/a%20b")),
+            (
+                "https://codeberg.org/o/r?token=x",
+                Some("https://codeberg.org/o/r/src/commit/C/a%20b"),
+            ),
             ("http://git.lan:3000/o/r", Some("http://git.lan:3000/o/r/blob/C/a%20b")),
             ("/srv/git/r.git", None),
             ("file:///srv/git/r.git", None),

@@ -87,7 +87,8 @@ impl Fragment {
             let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
             Some(first.parse().ok()?..=last.trim_start_matches('L').parse().ok()?)
         };
-        (!written.is_empty()).then(|| lines().map_or_else(|| Self::Word(written.into()), Self::Lines))
+        (!written.is_empty())
+            .then(|| lines().map_or_else(|| Self::Word(written.into()), Self::Lines))
     }
 
     /// The lines of `text`, which is the content of `path`, that this fragment names.
@@ -180,16 +181,19 @@ impl Repo {
                 Some(_) if fragment.is_some() => {
                     missing(format!("`{path}` is a glob, which has no lines"), "drop the `#` part")
                 }
-                Some(_) if self.working_matches(reference).is_empty() => {
-                    missing(format!("nothing matches `{path}`"), "mend the pattern; `**` crosses folders")
-                }
+                Some(_) if self.working_matches(reference).is_empty() => missing(
+                    format!("nothing matches `{path}`"),
+                    "mend the pattern; `**` crosses folders",
+                ),
                 Some(_) => Ok(()),
             };
         }
         let Some(fragment) = fragment else { return Ok(()) };
         match fs::read_text(&self.root.join(path)) {
             Ok(text) => fragment.locate(path, &text).map(drop),
-            Err(error) => missing(format!("`{path}` has no lines: {}", error.cause), "drop the `#` part"),
+            Err(error) => {
+                missing(format!("`{path}` has no lines: {}", error.cause), "drop the `#` part")
+            }
         }
     }
 
@@ -208,7 +212,8 @@ impl Repo {
                 return Some(folder.join(part));
             }
             let names = fs::list(&self.root.join(&folder)).ok()?;
-            crate::text::nearest(part, names.iter().map(String::as_str)).map(|name| folder.join(name))
+            crate::text::nearest(part, names.iter().map(String::as_str))
+                .map(|name| folder.join(name))
         });
         match nearest {
             Some(path) => format!("did you mean `{path}`?"),
@@ -234,10 +239,12 @@ fn line_of(word: &str, text: &str) -> Option<usize> {
 
 /// Whether the text on either side of a name makes its line a definition.
 fn defines(before: &str, after: &str) -> bool {
-    let is_comment = ["//", "#", "*", "/*", "--"].iter().any(|m| before.trim_start().starts_with(m));
+    let is_comment =
+        ["//", "#", "*", "/*", "--"].iter().any(|m| before.trim_start().starts_with(m));
     let keyword = before.split_whitespace().last().unwrap_or_default().trim_end_matches('!');
     let after = after.trim_start();
-    let is_shell_function = after.strip_prefix("()").is_some_and(|rest| rest.trim_start().starts_with('{'));
+    let is_shell_function =
+        after.strip_prefix("()").is_some_and(|rest| rest.trim_start().starts_with('{'));
     let is_assignment = after.starts_with('=') && !after.starts_with("==");
     let is_local = matches!(keyword, "let" | "var") && before.starts_with(char::is_whitespace);
     (!is_comment && !is_local && DEFINING.contains(&keyword))
@@ -264,9 +271,14 @@ mod tests {
 
     #[test]
     fn lines_must_exist_and_be_in_order() {
-        for (written, is_found) in
-            [("L2", true), ("L1-L3", true), ("L1-2", true), ("L0", false), ("L4", false), ("L3-L1", false)]
-        {
+        for (written, is_found) in [
+            ("L2", true),
+            ("L1-L3", true),
+            ("L1-2", true),
+            ("L0", false),
+            ("L4", false),
+            ("L3-L1", false),
+        ] {
             let found = Fragment::parse(written).unwrap().locate("a".into(), "a\nb\nc\n");
             assert_eq!(found.is_ok(), is_found, "{written}");
         }

@@ -19,10 +19,13 @@ type Files<'a> = HashMap<&'a str, &'a str>;
 impl Site<'_> {
     /// One finding for each address that leads nowhere, however many pages have it.
     pub(crate) fn audit(&self, artefacts: &[Artefact]) -> Vec<Diagnostic> {
-        let files: Files<'_> = artefacts.iter().map(|file| (file.path.as_str(), self.markup(file))).collect();
+        let files: Files<'_> =
+            artefacts.iter().map(|file| (file.path.as_str(), self.markup(file))).collect();
         let base = self.project.base_url.local("");
         let broken: Vec<_> = (artefacts.par_iter().map(|file| file.path.as_str()))
-            .flat_map_iter(|page| broken_links(page, &files, &base).map(move |address| (page, address)))
+            .flat_map_iter(|page| {
+                broken_links(page, &files, &base).map(move |address| (page, address))
+            })
             .collect();
         let findings = broken.into_iter().unique_by(|(_, address)| address.trim_start_matches(['.', '/'])).map(|(page, address)| {
             let message = format!("the page `{page}` links to `{address}`, which the site does not have");
@@ -50,8 +53,12 @@ fn broken_links<'a>(page: &'a str, files: &Files<'a>, base: &str) -> impl Iterat
             return !anchor.is_empty() && !own_ids.contains(&*anchor);
         }
         let Some(target) = resolve(page, path, base) else { return false };
-        let found = files.get(&*target).or_else(|| files.get(&*format!("{target}/index.html").trim_start_matches('/')));
-        found.is_none_or(|html| !anchor.is_empty() && !html.is_empty() && !values(html, " id=\"").contains(&*anchor))
+        let found = files
+            .get(&*target)
+            .or_else(|| files.get(&*format!("{target}/index.html").trim_start_matches('/')));
+        found.is_none_or(|html| {
+            !anchor.is_empty() && !html.is_empty() && !values(html, " id=\"").contains(&*anchor)
+        })
     })
 }
 

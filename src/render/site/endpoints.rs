@@ -82,7 +82,8 @@ fn describe(site: &Site<'_>, module: &Module) -> Value {
             "rawUrl": raw_url(site, module, file),
         })
     });
-    let inventory = module.files.iter().filter_map(|file| file.entry.kind).sorted().dedup_with_count();
+    let inventory =
+        module.files.iter().filter_map(|file| file.entry.kind).sorted().dedup_with_count();
     json!({
         "id": module.name,
         "name": module.name,
@@ -106,12 +107,15 @@ fn describe(site: &Site<'_>, module: &Module) -> Value {
 
 /// A fragment has none, since copying it would replace the user's settings.
 fn raw_url(site: &Site<'_>, module: &Module, file: &ModuleFile) -> Option<String> {
-    Some(raw_path(module, file)).filter(|path| site.has(path)).map(|path| site.project.base_url.join(&path))
+    Some(raw_path(module, file))
+        .filter(|path| site.has(path))
+        .map(|path| site.project.base_url.join(&path))
 }
 
 fn llms(site: &Site<'_>) -> Result<String> {
     let home = Pen::new(site, 0, Format::Markdown);
-    let is_listed = |route: &&Route<'_>| !matches!(route.page, Page::Home | Page::File(..) | Page::NotFound);
+    let is_listed =
+        |route: &&Route<'_>| !matches!(route.page, Page::Home | Page::File(..) | Page::NotFound);
     let groups = site.map.routes.iter().filter(is_listed).chunk_by(|route| route.page.section());
     let sections = groups.into_iter().map(|(section, routes)| {
         let pages = routes.map(|route| json!({ "link": home.link_to(route), "description": one_line(&site.describe(route), 200) }));
@@ -134,7 +138,12 @@ fn llms_full(site: &Site<'_>) -> Result<String> {
     for (at, route) in site.map.routes.iter().enumerate() {
         if !matches!((route.page, &route.prose), (Page::NotFound, _) | (Page::File(..), None)) {
             let address = site.project.base_url.join(&route.twin());
-            text.extend(["\n---\n\nURL: ", &address, "\n\n", &Pen::new(site, at, Format::Markdown).page()?]);
+            text.extend([
+                "\n---\n\nURL: ",
+                &address,
+                "\n\n",
+                &Pen::new(site, at, Format::Markdown).page()?,
+            ]);
         }
     }
     Ok(text)

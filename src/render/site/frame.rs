@@ -67,7 +67,11 @@ struct Heading<'s> {
 
 /// The positions of the routes on each shelf.
 pub(super) fn shelves(map: &Sitemap<'_>) -> HashMap<String, Vec<usize>> {
-    map.routes.iter().enumerate().filter_map(|(at, route)| Some((shelf(route.page)?, at))).into_group_map()
+    map.routes
+        .iter()
+        .enumerate()
+        .filter_map(|(at, route)| Some((shelf(route.page)?, at)))
+        .into_group_map()
 }
 
 /// The title of the list in which a page stands with its like.
@@ -86,11 +90,20 @@ impl<'s> Pen<'s> {
         let sections = Section::VARIANTS.iter().filter_map(|&section| map.section(section));
         let nav = sections.chain(self.shelved("pages").take(3)).map(|route| Item {
             current: route.url == self.route.url
-                || route.page.section().is_some_and(|section| self.route.page.section() == Some(section)),
+                || route
+                    .page
+                    .section()
+                    .is_some_and(|section| self.route.page.section() == Some(section)),
             ..self.item(route)
         });
         let repo_url = project.repo.forge().map(|forge| forge.url.as_str());
-        SiteFrame { title: project.title(), top: self.top.clone(), repo_url, nav: nav.collect(), token_method: cost::METHOD }
+        SiteFrame {
+            title: project.title(),
+            top: self.top.clone(),
+            repo_url,
+            nav: nav.collect(),
+            token_method: cost::METHOD,
+        }
     }
 
     pub(super) fn page_frame(&self) -> PageFrame<'s> {
@@ -99,14 +112,18 @@ impl<'s> Pen<'s> {
         let outline = route.prose.as_ref().map(|prose| prose.outline());
         let description = site.describe(route);
         let opening = description.trim_end_matches('…');
-        let is_repeated = outline.is_some_and(|outline| crate::text::one_line(&outline.summary, 999).starts_with(opening));
+        let is_repeated = outline.is_some_and(|outline| {
+            crate::text::one_line(&outline.summary, 999).starts_with(opening)
+        });
         let frame = PageFrame {
             title: &route.title,
             has_lead: !description.is_empty() && !is_repeated,
             description,
             prose: self.prose(),
             source: origin(route).and_then(|path| repo.url(path)),
-            last_change: origin(route).and_then(|path| repo.last_change(path)).map(|change| change.time.strftime("%F").to_string()),
+            last_change: origin(route)
+                .and_then(|path| repo.last_change(path))
+                .map(|change| change.time.strftime("%F").to_string()),
             ..PageFrame::default()
         };
         if self.format == Format::Markdown {
@@ -114,14 +131,19 @@ impl<'s> Pen<'s> {
         }
         let is_found = !matches!(route.page, Page::NotFound);
         let headings = outline.into_iter().flat_map(|outline| &outline.headings);
-        let contents = headings.filter(|heading| matches!(heading.level, 2 | 3) && !heading.title.trim().is_empty());
+        let contents = headings
+            .filter(|heading| matches!(heading.level, 2 | 3) && !heading.title.trim().is_empty());
         PageFrame {
-            title_id: outline.and_then(|outline| outline.title()).map_or("ui.title", |title| &title.id),
+            title_id: outline
+                .and_then(|outline| outline.title())
+                .map_or("ui.title", |title| &title.id),
             canonical: (is_found && base.has_host()).then(|| base.join(&route.url)),
             twin: is_found.then(|| self.file(&route.twin())),
             crumbs: self.crumbs(),
             sidebar: self.sidebar(),
-            contents: contents.map(|one| Heading { id: &one.id, title: &one.title, level: one.level }).collect(),
+            contents: contents
+                .map(|one| Heading { id: &one.id, title: &one.title, level: one.level })
+                .collect(),
             previous: self.at.checked_sub(1).and_then(|at| self.neighbour(at)),
             next: self.neighbour(self.at + 1),
             ..frame
@@ -134,7 +156,11 @@ impl<'s> Pen<'s> {
     }
 
     fn item(&self, route: &Route<'_>) -> Item {
-        Item { text: route.title.clone(), url: self.href(route), current: std::ptr::eq(route, self.route) }
+        Item {
+            text: route.title.clone(),
+            url: self.href(route),
+            current: std::ptr::eq(route, self.route),
+        }
     }
 
     fn crumbs(&self) -> Vec<Link> {
@@ -152,18 +178,26 @@ impl<'s> Pen<'s> {
         let mut shelves = Vec::new();
         if let Page::Module(module) | Page::File(module, _) = self.route.page {
             let map = &self.site.map;
-            let overview = map.showing(&module.dir).map(|route| Item { text: "Overview".to_owned(), ..self.item(route) });
+            let overview = map
+                .showing(&module.dir)
+                .map(|route| Item { text: "Overview".to_owned(), ..self.item(route) });
             let files = module.files.iter().filter_map(|file| map.showing(&file.origin));
             let files = files.filter(|route| matches!(route.page, Page::File(..))).collect_vec();
             let at = files.iter().position(|route| route.url == self.route.url).unwrap_or_default();
-            let items = overview.into_iter().chain(around(&files, at).iter().map(|route| self.item(route)));
-            shelves.push(Shelf { title: module.manifest.display_name.clone(), items: items.collect() });
+            let items =
+                overview.into_iter().chain(around(&files, at).iter().map(|route| self.item(route)));
+            shelves.push(Shelf {
+                title: module.manifest.display_name.clone(),
+                items: items.collect(),
+            });
         }
         let own = match self.route.page {
             Page::Section(Section::Docs) => Some(Section::Docs.folder().to_owned()),
             page => shelf(page),
         };
-        if let Some((title, positions)) = own.and_then(|title| self.site.shelves.get_key_value(&title)) {
+        if let Some((title, positions)) =
+            own.and_then(|title| self.site.shelves.get_key_value(&title))
+        {
             let near = around(positions, positions.partition_point(|&at| at < self.at));
             let items = near.iter().map(|&at| self.item(&self.site.map.routes[at]));
             shelves.push(Shelf { title: title.clone(), items: items.collect() });

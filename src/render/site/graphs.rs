@@ -34,7 +34,10 @@ struct Sketch {
 impl Sketch {
     fn add(&mut self, label: &str, class: &str, url: Option<String>) -> usize {
         let is_plain = |c: char| c.is_alphanumeric() || " -.,".contains(c);
-        let label: String = label.chars().map(|c| if is_plain(c) { c.into() } else { format!("#{};", u32::from(c)) }).collect();
+        let label: String = label
+            .chars()
+            .map(|c| if is_plain(c) { c.into() } else { format!("#{};", u32::from(c)) })
+            .collect();
         let class = if class.is_empty() { String::new() } else { format!(":::{class}") };
         self.lines.push(format!("  n{}[\"{label}\"]{class}", self.urls.len()));
         self.urls.push(url);
@@ -54,16 +57,31 @@ impl Sketch {
 }
 
 pub(super) fn dependencies(pen: &Pen<'_>) -> Graph {
-    let (connected, alone): (Vec<_>, Vec<_>) = groups(pen).into_iter().partition(|group| group.len() > 1);
+    let (connected, alone): (Vec<_>, Vec<_>) =
+        groups(pen).into_iter().partition(|group| group.len() > 1);
     let pictures = connected.into_iter().coalesce(|picture, group| {
-        if picture.len() + group.len() <= COMFORTABLE_BOXES { Ok([picture, group].concat()) } else { Err((picture, group)) }
+        if picture.len() + group.len() <= COMFORTABLE_BOXES {
+            Ok([picture, group].concat())
+        } else {
+            Err((picture, group))
+        }
     });
     let needing = pen.site.modules().filter(|module| !module.manifest.dependencies.is_empty());
-    let links = |module: &Module| module.manifest.dependencies.iter().map(|name| pen.module_link(name)).collect();
+    let links = |module: &Module| {
+        module.manifest.dependencies.iter().map(|name| pen.module_link(name)).collect()
+    };
     Graph {
-        figures: pictures.filter_map(|modules| dependency_sketch(pen, &modules).draw(pen)).collect(),
-        dependencies: needing.map(|module| (pen.module_link(module.name.as_str()), links(module))).collect(),
-        unconnected: alone.concat().iter().map(|module| pen.module_link(module.name.as_str())).collect(),
+        figures: pictures
+            .filter_map(|modules| dependency_sketch(pen, &modules).draw(pen))
+            .collect(),
+        dependencies: needing
+            .map(|module| (pen.module_link(module.name.as_str()), links(module)))
+            .collect(),
+        unconnected: alone
+            .concat()
+            .iter()
+            .map(|module| pen.module_link(module.name.as_str()))
+            .collect(),
         ..Graph::default()
     }
 }
@@ -78,10 +96,14 @@ fn groups<'s>(pen: &Pen<'s>) -> Vec<Vec<&'s Module>> {
         while let Some(module) = pending.pop() {
             if seen.insert(&module.name) {
                 names.insert(module.name.as_str());
-                pending.extend(module.manifest.dependencies.iter().filter_map(|name| catalog.module(name)));
-                pending.extend(site.backlinks(module.name.as_str()).filter_map(|route| match route.page {
-                    Page::Module(dependant) => Some(dependant),
-                    _ => None,
+                pending.extend(
+                    module.manifest.dependencies.iter().filter_map(|name| catalog.module(name)),
+                );
+                pending.extend(site.backlinks(module.name.as_str()).filter_map(|route| {
+                    match route.page {
+                        Page::Module(dependant) => Some(dependant),
+                        _ => None,
+                    }
                 }));
             }
         }
@@ -99,7 +121,9 @@ fn dependency_sketch(pen: &Pen<'_>, modules: &[&Module]) -> Sketch {
         sketch.add(name, class, pen.module_link(name).url);
     }
     for (from, module) in modules.iter().enumerate() {
-        let needed = modules.iter().positions(|other| module.manifest.dependencies.iter().any(|name| name == other.name.as_str()));
+        let needed = modules.iter().positions(|other| {
+            module.manifest.dependencies.iter().any(|name| name == other.name.as_str())
+        });
         needed.for_each(|to| sketch.connect(from, to));
     }
     sketch
@@ -118,11 +142,17 @@ fn hook_sketch(events: &[Event]) -> Sketch {
     for event in events {
         let start = sketch.add(&event.name, "accent", None);
         for matcher in event.hooks.iter().map(|hook| hook.matcher.as_deref()).unique() {
-            let label = matcher.map_or("always".to_owned(), |matcher| crate::text::one_line(&matcher.replace('|', ", "), 60));
+            let label = matcher.map_or("always".to_owned(), |matcher| {
+                crate::text::one_line(&matcher.replace('|', ", "), 60)
+            });
             let branch = sketch.add(&label, "concept", None);
             sketch.connect(start, branch);
             for hook in event.hooks.iter().filter(|hook| hook.matcher.as_deref() == matcher) {
-                let end = sketch.add(&hook.script.text, "", hook.script.url.clone().or(hook.module.url.clone()));
+                let end = sketch.add(
+                    &hook.script.text,
+                    "",
+                    hook.script.url.clone().or(hook.module.url.clone()),
+                );
                 sketch.connect(branch, end);
             }
         }

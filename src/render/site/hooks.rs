@@ -52,7 +52,8 @@ pub(super) fn events(pen: &Pen<'_>, modules: &[&Module], plan: &Plan<'_>) -> Vec
     let rank = |name: &str| SESSION.iter().position(|&known| known == name).unwrap_or(usize::MAX);
     let events = hooks.into_iter().into_group_map().into_iter().map(|(name, hooks)| {
         // The client runs identical commands once.
-        let hooks = hooks.into_iter().unique_by(|hook| (hook.matcher.clone(), hook.command.clone()));
+        let hooks =
+            hooks.into_iter().unique_by(|hook| (hook.matcher.clone(), hook.command.clone()));
         Event { name, hooks: hooks.collect() }
     });
     events.sorted_by_cached_key(|event| (rank(&event.name), event.name.clone())).collect()
@@ -62,10 +63,20 @@ fn hook(pen: &Pen<'_>, registration: Registration<'_>, module: &Module, plan: &P
     let command = registration.runs.replace("__CCGM__", "ccgm");
     let paths = command.split(".claude/").skip(1);
     let mut targets = paths.filter_map(|rest| rest.split([' ', '"', '\'', ';', ')']).next());
-    let file = targets.find_map(|target| plan.files().find(|(_, file)| file.entry.target.as_str() == target));
+    let file = targets
+        .find_map(|target| plan.files().find(|(_, file)| file.entry.target.as_str() == target));
     let script = match file {
-        Some((_, file)) => pen.link(file.entry.target.file_name().unwrap_or_default(), pen.site.map.showing(&file.origin)),
-        None => pen.link(one_line(command.rfind("ccgm ").map_or(&command, |at| &command[at..]), 40), None),
+        Some((_, file)) => pen.link(
+            file.entry.target.file_name().unwrap_or_default(),
+            pen.site.map.showing(&file.origin),
+        ),
+        None => pen
+            .link(one_line(command.rfind("ccgm ").map_or(&command, |at| &command[at..]), 40), None),
     };
-    Hook { matcher: registration.matcher.map(str::to_owned), command, script, module: pen.module_link(module.name.as_str()) }
+    Hook {
+        matcher: registration.matcher.map(str::to_owned),
+        command,
+        script,
+        module: pen.module_link(module.name.as_str()),
+    }
 }

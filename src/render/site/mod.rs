@@ -23,7 +23,7 @@ use rayon::prelude::*;
 
 use super::theme::Theme;
 use super::{Artefact, bundle, marketplace};
-use crate::catalog::{Module, ModuleFile, Plan, Preset, Soundness};
+use crate::catalog::{Module, ModuleFile, ModuleName, Plan, Preset, Soundness};
 use crate::diagnostic::Diagnostic;
 use crate::pipeline::{Page, Project, Route, STATIC, Sitemap, Target};
 use pen::{Format, Pen};
@@ -44,8 +44,8 @@ pub(crate) struct Site<'a> {
     /// The sound presets with their plans.
     presets: Vec<(&'a Preset, Plan<'a>)>,
     /// For each module or record, the routes of those that name it.
-    backlinks: OnceLock<HashMap<&'a str, Vec<usize>>>,
-    tokens: OnceLock<HashMap<&'a str, usize>>,
+    backlinks: OnceLock<HashMap<String, Vec<usize>>>,
+    tokens: OnceLock<HashMap<ModuleName, usize>>,
 }
 
 /// What to render for a path. A number is a position in the sitemap's routes.
@@ -85,9 +85,14 @@ impl<'a> Site<'a> {
     pub(crate) fn artefacts(&self) -> Result<Vec<Artefact>> {
         let entries = Vec::from_iter(&self.entries);
         // Pages differ a thousandfold in cost, so each is a job of its own.
-        let files = entries.par_iter().with_max_len(1).map(|&(path, entry)| Ok(Artefact::new(path, self.render(entry)?)));
-        let (files, downloads) = rayon::join(|| files.collect::<Vec<Result<_>>>(), || self.downloads());
-        let downloads = downloads?.into_iter().filter(|file| !self.entries.contains_key(file.path.as_str()));
+        let files = entries
+            .par_iter()
+            .with_max_len(1)
+            .map(|&(path, entry)| Ok(Artefact::new(path, self.render(entry)?)));
+        let (files, downloads) =
+            rayon::join(|| files.collect::<Vec<Result<_>>>(), || self.downloads());
+        let downloads =
+            downloads?.into_iter().filter(|file| !self.entries.contains_key(file.path.as_str()));
         files.into_iter().chain(downloads.map(Ok)).collect()
     }
 
@@ -96,7 +101,8 @@ impl<'a> Site<'a> {
         if let Some(entry) = self.entries.get(path) {
             return self.render(entry).map(Some);
         }
-        let is_download = ["install/", "marketplace/"].iter().any(|folder| path.starts_with(folder));
+        let is_download =
+            ["install/", "marketplace/"].iter().any(|folder| path.starts_with(folder));
         let downloads = if is_download { self.downloads()? } else { Vec::new() };
         Ok(downloads.into_iter().find(|file| file.path == path).map(|file| file.bytes))
     }
@@ -133,13 +139,16 @@ impl<'a> Site<'a> {
 
     /// The presets that install a module, by name or as a dependency.
     fn presets_with(&self, module: &Module) -> impl Iterator<Item = &'a Preset> {
-        let with = self.presets.iter().filter(|(_, plan)| plan.modules.iter().any(|one| std::ptr::eq(*one, module)));
+        let with = self
+            .presets
+            .iter()
+            .filter(|(_, plan)| plan.modules.iter().any(|one| std::ptr::eq(*one, module)));
         with.map(|&(preset, _)| preset)
     }
 
     /// The tokens that a module alone adds to every session.
     fn tokens(&self, module: &Module) -> usize {
-        let count = |module: &'a Module| (module.name.as_str(), module.always_loaded_tokens());
+        let count = |module: &'a Module| (module.name.clone(), module.always_loaded_tokens());
         let all = self.tokens.get_or_init(|| self.modules().map(count).collect());
         all.get(module.name.as_str()).copied().unwrap_or_default()
     }
@@ -148,12 +157,16 @@ impl<'a> Site<'a> {
     fn backlinks(&self, name: &str) -> impl Iterator<Item = &Route<'a>> + use<'_, 'a> {
         let index = self.backlinks.get_or_init(|| {
             let named = |route: &Route<'a>| match route.page {
-                Page::Module(module) => module.manifest.dependencies.iter().map(String::as_str).collect(),
+                Page::Module(module) => {
+                    module.manifest.dependencies.iter().map(String::as_str).collect()
+                }
                 Page::Record(record) => records::cited(record, &self.project.records),
                 _ => Vec::new(),
             };
             let routes = self.map.routes.iter().enumerate();
-            let pairs = routes.flat_map(|(at, route)| named(route).into_iter().map(move |name| (name, at)));
+            let pairs = routes.flat_map(|(at, route)| {
+                named(route).into_iter().map(move |name| (name.to_owned(), at))
+            });
             itertools::Itertools::into_group_map(pairs)
         });
         index.get(name).into_iter().flatten().map(|&at| &self.map.routes[at])
@@ -171,7 +184,9 @@ fn entries<'a>(map: &Sitemap<'a>, theme: &Theme) -> BTreeMap<String, Entry<'a>> 
         entries.push((route.html(), Entry::Page(at, Format::Html)));
         match route.page {
             Page::NotFound => continue,
-            Page::Module(module) => entries.push((format!("modules/{}.json", module.name), Entry::ModuleJson(module))),
+            Page::Module(module) => {
+                entries.push((format!("modules/{}.json", module.name), Entry::ModuleJson(module)))
+            }
             Page::File(module, file) => entries.push((raw_path(module, file), Entry::Raw(file))),
             _ => {}
         }
@@ -184,11 +199,15 @@ fn entries<'a>(map: &Sitemap<'a>, theme: &Theme) -> BTreeMap<String, Entry<'a>> 
         }
     }
     entries.extend(endpoints::ALL.map(|(path, render)| (path.to_owned(), Entry::Endpoint(render))));
-    entries.extend(theme.assets().map(|(name, text)| (format!("assets/{name}"), Entry::Text(text.to_owned()))));
+    entries.extend(
+        theme.assets().map(|(name, text)| (format!("assets/{name}"), Entry::Text(text.to_owned()))),
+    );
     // Without it GitHub Pages drops the folders whose names start with a dot or an underscore.
     entries.push((".nojekyll".to_owned(), Entry::Text(String::new())));
     let statics = map.project.pages.statics.iter();
-    entries.extend(statics.map(|path| (path.to_string(), Entry::Copy(Utf8Path::new(STATIC).join(path)))));
+    entries.extend(
+        statics.map(|path| (path.to_string(), Entry::Copy(Utf8Path::new(STATIC).join(path)))),
+    );
     // Of two entries for one path the later stays, so a static file replaces anything.
     entries.into_iter().collect()
 }

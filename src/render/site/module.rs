@@ -86,10 +86,13 @@ pub(super) fn module<'s>(pen: &Pen<'s>, module: &'s Module) -> ModuleView<'s> {
         Page::Module(dependant) => Some(pen.link(dependant.name.as_str(), Some(route))),
         _ => None,
     });
-    let applies_to = manifest.applicability.iter().flat_map(|to| to.langs.iter().chain(&to.task_types));
+    let applies_to =
+        manifest.applicability.iter().flat_map(|to| to.langs.iter().chain(&to.task_types));
     let mut settings = Vec::new();
     let fragment = Plan { modules: vec![module] }.settings();
-    for (key, value) in fragment.as_object().into_iter().flatten().filter(|(key, _)| *key != "hooks") {
+    for (key, value) in
+        fragment.as_object().into_iter().flatten().filter(|(key, _)| *key != "hooks")
+    {
         flatten(key, value, &mut settings);
     }
     let market = marketplace::name(site.project.title());
@@ -110,7 +113,10 @@ pub(super) fn module<'s>(pen: &Pen<'s>, module: &'s Module) -> ModuleView<'s> {
         files: module.files.iter().map(|file| installed(pen, file)).collect(),
         dependencies: manifest.dependencies.iter().map(|name| pen.module_link(name)).collect(),
         dependants: dependants.collect(),
-        presets: site.presets_with(module).map(|preset| pen.link(&preset.name, site.map.preset(preset))).collect(),
+        presets: site
+            .presets_with(module)
+            .map(|preset| pen.link(&preset.name, site.map.preset(preset)))
+            .collect(),
         events: hooks::events(pen, &[module], &closure),
         settings,
         prompts: manifest.config_prompts.iter().map(question).collect(),
@@ -121,8 +127,12 @@ pub(super) fn module<'s>(pen: &Pen<'s>, module: &'s Module) -> ModuleView<'s> {
 pub(super) fn file<'s>(pen: &Pen<'s>, module: &'s Module, file: &'s ModuleFile) -> FileView<'s> {
     let fields = file.front_matter.fields.iter().filter(|(key, _)| *key != "description");
     let code = match (&file.source, pen.format) {
-        (Some(source), Format::Html) if !file.is_markdown() => highlight::file(&file.entry.target, &source.text),
-        (Some(source), _) if !file.is_markdown() => vec![fenced(&source.text, file.path.extension().unwrap_or_default())],
+        (Some(source), Format::Html) if !file.is_markdown() => {
+            highlight::file(&file.entry.target, &source.text)
+        }
+        (Some(source), _) if !file.is_markdown() => {
+            vec![fenced(&source.text, file.path.extension().unwrap_or_default())]
+        }
         _ => Vec::new(),
     };
     FileView {
@@ -141,7 +151,9 @@ impl Pen<'_> {
         let repo = &self.site.project.repo;
         let head = repo.head().filter(|head| head.prefix.as_str().is_empty());
         match repo.forge().zip(head) {
-            Some((forge, head)) => format!("ccgm install {selection} --from {}.git#{}", forge.url, head.sha),
+            Some((forge, head)) => {
+                format!("ccgm install {selection} --from {}.git#{}", forge.url, head.sha)
+            }
             None => format!("ccgm install {selection}"),
         }
     }
@@ -165,7 +177,9 @@ fn question(prompt: &Prompt) -> Question<'_> {
 
 fn flatten(key: &str, value: &Value, settings: &mut Vec<Setting>) {
     match value.as_object() {
-        Some(members) => members.iter().for_each(|(inner, value)| flatten(&format!("{key}.{inner}"), value, settings)),
+        Some(members) => members
+            .iter()
+            .for_each(|(inner, value)| flatten(&format!("{key}.{inner}"), value, settings)),
         None => settings.push(Setting { key: key.to_owned(), values: shown(value) }),
     }
 }
@@ -173,11 +187,18 @@ fn flatten(key: &str, value: &Value, settings: &mut Vec<Setting>) {
 /// The items of a list, or else the one value, each as people would write it.
 fn shown(value: &Value) -> Vec<String> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned)).collect_vec()
+    items
+        .iter()
+        .map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned))
+        .collect_vec()
 }
 
 /// A Markdown code block that nothing in `code` can close.
 fn fenced(code: &str, language: &str) -> String {
     let fence = "`".repeat(longest_backticks(code).max(2) + 1);
-    format!("{fence}{}\n{}\n{fence}", language.replace(['`', '\n'], ""), code.trim_end_matches('\n'))
+    format!(
+        "{fence}{}\n{}\n{fence}",
+        language.replace(['`', '\n'], ""),
+        code.trim_end_matches('\n')
+    )
 }

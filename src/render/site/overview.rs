@@ -70,7 +70,8 @@ fn card(pen: &Pen<'_>, route: &Route<'_>) -> Card {
     let facts = match route.page {
         Page::Module(module) => {
             let tokens = Some(pen.site.tokens(module)).filter(|&tokens| tokens > 0);
-            let parts = inventory(&[module]).into_iter().map(|(number, noun)| format!("{number} {noun}"));
+            let parts =
+                inventory(&[module]).into_iter().map(|(number, noun)| format!("{number} {noun}"));
             parts.chain(tokens.map(tokens_fact)).collect()
         }
         Page::Preset(preset) => {
@@ -88,15 +89,22 @@ fn card(pen: &Pen<'_>, route: &Route<'_>) -> Card {
 }
 
 fn tokens_fact(tokens: usize) -> String {
-    if tokens < 1000 { count(tokens, "token") } else { format!("{:.1}k tokens", tokens as f64 / 1000.0) }
+    if tokens < 1000 {
+        count(tokens, "token")
+    } else {
+        format!("{:.1}k tokens", tokens as f64 / 1000.0)
+    }
 }
 
 /// The rules, commands, agents, skills and hooks of these modules, where they have any.
 fn inventory(modules: &[&Module]) -> Vec<(usize, String)> {
     let files = || modules.iter().flat_map(|module| &module.files);
-    let of_kind = |kind: Kind| (files().filter(|file| file.kind() == Some(kind)).count(), kind.to_string());
+    let of_kind =
+        |kind: Kind| (files().filter(|file| file.kind() == Some(kind)).count(), kind.to_string());
     let fragments = files().filter_map(|file| file.fragment.as_ref()?.get("hooks"));
-    let hooks = fragments.map(|hooks| settings::registrations(&serde_json::json!({ "hooks": hooks.to_value() })).len());
+    let hooks = fragments.map(|hooks| {
+        settings::registrations(&serde_json::json!({ "hooks": hooks.to_value() })).len()
+    });
     let components = [Kind::Rule, Kind::Command, Kind::Agent, Kind::Skill].map(of_kind);
     components.into_iter().chain([(hooks.sum(), "hook".to_owned())]).filter_map(figure).collect()
 }
@@ -120,7 +128,12 @@ pub(super) fn catalogue<'s>(pen: &Pen<'s>) -> Catalogue<'s> {
     let tags = site.modules().flat_map(|module| &module.manifest.tags).map(String::as_str);
     Catalogue {
         total: site.modules().count(),
-        categories: categories.map(|(name, modules)| Category { name, modules: modules.into_iter().filter_map(listed).collect() }).collect(),
+        categories: categories
+            .map(|(name, modules)| Category {
+                name,
+                modules: modules.into_iter().filter_map(listed).collect(),
+            })
+            .collect(),
         tags: tags.counts().into_iter().sorted().collect(),
         presets: site.presets.iter().map(|(preset, _)| preset.name.as_str()).collect(),
     }
@@ -129,8 +142,11 @@ pub(super) fn catalogue<'s>(pen: &Pen<'s>) -> Catalogue<'s> {
 pub(super) fn home(pen: &Pen<'_>) -> Home {
     let site = pen.site;
     let modules = site.modules().collect_vec();
-    let records = RecordKind::VARIANTS.iter().map(|kind| (pen.shelved(kind.folder()).count(), kind.to_string()));
-    let figures = figure((modules.len(), "module".to_owned())).into_iter().chain(inventory(&modules));
+    let records = RecordKind::VARIANTS
+        .iter()
+        .map(|kind| (pen.shelved(kind.folder()).count(), kind.to_string()));
+    let figures =
+        figure((modules.len(), "module".to_owned())).into_iter().chain(inventory(&modules));
     let presets = || site.presets.iter().map(|(preset, _)| preset.name.as_str());
     let preset = presets().find(|&name| name == "standard").or(presets().next());
     Home {
@@ -147,13 +163,24 @@ fn teaser(pen: &Pen<'_>, section: Section) -> Option<Teaser> {
     let cards = match section {
         Section::Modules if site.modules().count() > CARDS_AT_HOME => {
             let categories = by_category(site.modules()).into_iter().map(|(name, modules)| Card {
-                link: Link { text: name.to_owned(), url: Some(format!("{}?category={}", pen.href(route), crate::text::url_path(name))) },
+                link: Link {
+                    text: name.to_owned(),
+                    url: Some(format!(
+                        "{}?category={}",
+                        pen.href(route),
+                        crate::text::url_path(name)
+                    )),
+                },
                 description: one_line(&modules.iter().map(|module| &module.name).join(", "), 130),
                 facts: vec![count(modules.len(), "module")],
             });
             categories.collect()
         }
-        Section::Modules => site.modules().filter_map(|module| site.map.showing(&module.dir)).map(|route| card(pen, route)).collect(),
+        Section::Modules => site
+            .modules()
+            .filter_map(|module| site.map.showing(&module.dir))
+            .map(|route| card(pen, route))
+            .collect(),
         Section::Records => first("ideas").chain(first("signals")).take(CARDS_AT_HOME).collect(),
         section => first(section.folder()).collect(),
     };

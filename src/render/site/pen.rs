@@ -79,7 +79,9 @@ impl<'s> Pen<'s> {
     pub(super) fn follow(&self, target: Target<'_>) -> Option<String> {
         match target {
             Target::Page(route, None) => Some(self.href(route)),
-            Target::Page(route, Some(id)) => Some(format!("{}#{}", self.href(route), url_path(&id))),
+            Target::Page(route, Some(id)) => {
+                Some(format!("{}#{}", self.href(route), url_path(&id)))
+            }
             Target::File(path) => Some(self.file(path.as_str())),
             Target::Image(path) => Some(self.file(&format!("{MEDIA}/{path}"))),
             Target::External(url) | Target::Source(Pin::Url(url)) => Some(url),
@@ -106,18 +108,27 @@ impl<'s> Pen<'s> {
 
     /// A flowchart that ccgm made up, whose boxes lead where `link` says. A twin has the same in
     /// words.
-    pub(super) fn generated(&self, mermaid: &str, link: &dyn Fn(&Node) -> Option<String>) -> Option<String> {
-        (self.format == Format::Html).then(|| self.draw(&Flowchart::parse(mermaid)?.ok()?, link).ok())?
+    pub(super) fn generated(
+        &self,
+        mermaid: &str,
+        link: &dyn Fn(&Node) -> Option<String>,
+    ) -> Option<String> {
+        (self.format == Format::Html)
+            .then(|| self.draw(&Flowchart::parse(mermaid)?.ok()?, link).ok())?
     }
 
     fn draw(&self, chart: &Flowchart, link: &dyn Fn(&Node) -> Option<String>) -> Result<String> {
         let id = format!("fig.{}", self.figures.replace(self.figures.get() + 1) + 1);
-        let is_subject = matches!(self.route.page, Page::Diagram(_) | Page::Dependencies | Page::Hooks(_));
+        let is_subject =
+            matches!(self.route.page, Page::Diagram(_) | Page::Dependencies | Page::Hooks(_));
         let description = chart.description.clone().unwrap_or_else(|| {
             if is_subject {
                 return self.site.describe(self.route);
             }
-            format!("A flowchart of: {}.", chart.boxes.iter().map(|node| diagram::plain(&node.label)).join(", "))
+            format!(
+                "A flowchart of: {}.",
+                chart.boxes.iter().map(|node| diagram::plain(&node.label)).join(", ")
+            )
         });
         let title = chart.title.as_ref().unwrap_or(&self.route.title);
         let svg = chart.to_svg(&Setting { id: &id, title, description: &description, link })?;
@@ -129,7 +140,9 @@ impl Host for Pen<'_> {
     fn link(&self, destination: &str) -> Option<String> {
         let image = || self.site.map.image(self.route, destination);
         match self.site.map.link(self.route, destination).ok().or_else(image)? {
-            Target::Page(route, Some(id)) if std::ptr::eq(route, self.route) => Some(format!("#{}", url_path(&id))),
+            Target::Page(route, Some(id)) if std::ptr::eq(route, self.route) => {
+                Some(format!("#{}", url_path(&id)))
+            }
             // The site carries an image only where a page shows it.
             Target::Image(path) if !self.site.has(&format!("{MEDIA}/{path}")) => None,
             target => self.follow(target),

@@ -44,15 +44,23 @@ pub(super) fn preset(pen: &Pen<'_>, preset: &Preset) -> PresetView {
     let modules = plan.modules.iter().map(|module| {
         let name = module.name.as_str();
         let is_listed = preset.names().contains(name);
-        let needers = plan.modules.iter().filter(|other| !is_listed && other.manifest.dependencies.iter().any(|one| one == name));
+        let needers = plan.modules.iter().filter(|other| {
+            !is_listed && other.manifest.dependencies.iter().any(|one| one == name)
+        });
         Member {
             link: pen.module_link(name),
             description: crate::text::one_line(&module.manifest.description, 140),
             needed_by: needers.map(|other| pen.module_link(other.name.as_str())).collect(),
         }
     });
-    let loads = plan.always_loaded().into_iter().map(|load| (load.module.name.as_str(), load.tokens));
-    let costs = loads.into_grouping_map().sum().into_iter().sorted_by_key(|&(name, tokens)| (Reverse(tokens), name)).collect_vec();
+    let loads =
+        plan.always_loaded().into_iter().map(|load| (load.module.name.as_str(), load.tokens));
+    let costs = loads
+        .into_grouping_map()
+        .sum()
+        .into_iter()
+        .sorted_by_key(|&(name, tokens)| (Reverse(tokens), name))
+        .collect_vec();
     let download = |path: String, what| {
         let text = path.rsplit('/').next().unwrap_or_default().to_owned();
         (Link { text, url: Some(pen.file(&format!("install/{path}"))) }, what)
@@ -62,14 +70,20 @@ pub(super) fn preset(pen: &Pen<'_>, preset: &Preset) -> PresetView {
         modules: modules.collect(),
         files: plan.files().count(),
         tokens: costs.iter().map(|(_, tokens)| tokens).sum(),
-        chart: costs.iter().map(|&(name, tokens)| Bar { link: pen.module_link(name), tokens }).collect(),
+        chart: costs
+            .iter()
+            .map(|&(name, tokens)| Bar { link: pen.module_link(name), tokens })
+            .collect(),
         events: hooks::events(pen, &plan.modules, &plan),
         pipeline: pen.site.map.hooks(preset).map(|route| pen.href(route)),
         downloads: vec![
             download(format!("{name}.tar.gz"), "The bundle, which installs offline"),
             download(bundle::SUMS.to_owned(), "The hashes of the bundles"),
             download(format!("{name}/{}", bundle::PLAN), "Every action, with the hash of its file"),
-            download(format!("{name}/settings.json"), "The merged settings, with placeholders left in"),
+            download(
+                format!("{name}/settings.json"),
+                "The merged settings, with placeholders left in",
+            ),
         ],
     }
 }

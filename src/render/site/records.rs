@@ -58,30 +58,47 @@ pub(super) struct RecordView<'s> {
 /// The ids of the other records that this one names.
 pub(super) fn cited<'a>(record: &'a Record, records: &Records) -> Vec<&'a str> {
     let items = record.fields().flat_map(|field| field.items());
-    items.filter(|&item| record.id() != Some(item) && records.get(item).is_some()).unique().collect()
+    items
+        .filter(|&item| record.id() != Some(item) && records.get(item).is_some())
+        .unique()
+        .collect()
 }
 
 pub(super) fn board<'s>(pen: &Pen<'s>) -> Board<'s> {
-    let of = |kind: Kind| pen.shelved(kind.folder()).filter_map(|route| Some((published(route)?, route)));
+    let of = |kind: Kind| {
+        pen.shelved(kind.folder()).filter_map(|route| Some((published(route)?, route)))
+    };
     let listed = |kind| of(kind).map(|(record, route)| summary(pen, record, route));
     let group = |(name, records): (&'s str, Vec<Summary<'s>>)| Group {
         name,
         records: records.into_iter().sorted_by_key(|one| (Reverse(one.score), one.id)).collect(),
     };
     let by_status = listed(Kind::Idea).into_group_map_by(|idea| idea.status).into_iter().map(group);
-    let clusters = of(Kind::Signal).map(|(record, route)| (record.text("cluster").unwrap_or_default(), summary(pen, record, route)));
+    let clusters = of(Kind::Signal).map(|(record, route)| {
+        (record.text("cluster").unwrap_or_default(), summary(pen, record, route))
+    });
     let clusters = clusters.into_group_map().into_iter().map(group);
     Board {
-        ideas: by_status.sorted_by_key(|group| (IdeaStatus::VARIANTS.iter().position(|&status| status == group.name), group.name)).collect(),
+        ideas: by_status
+            .sorted_by_key(|group| {
+                (IdeaStatus::VARIANTS.iter().position(|&status| status == group.name), group.name)
+            })
+            .collect(),
         experiments: listed(Kind::Experiment).sorted_by_key(|one| (one.date, one.id)).collect(),
-        signals: clusters.sorted_by_key(|group| (group.name.is_empty(), Reverse(group.records.len()), group.name)).collect(),
+        signals: clusters
+            .sorted_by_key(|group| {
+                (group.name.is_empty(), Reverse(group.records.len()), group.name)
+            })
+            .collect(),
         interviews: listed(Kind::Interview).sorted_by_key(|one| Reverse(one.date)).collect(),
     }
 }
 
 pub(super) fn record<'s>(pen: &Pen<'s>, record: &'s Record) -> RecordView<'s> {
-    let is_shown_elsewhere = |key: &str| matches!(key, "id" | "type" | "title" | "status") || key.starts_with("score_");
-    let fields = record.fields().filter(|field| !field.is_empty() && !is_shown_elsewhere(field.key()));
+    let is_shown_elsewhere =
+        |key: &str| matches!(key, "id" | "type" | "title" | "status") || key.starts_with("score_");
+    let fields =
+        record.fields().filter(|field| !field.is_empty() && !is_shown_elsewhere(field.key()));
     let scores = record.fields().filter_map(|field| {
         let name = field.key().strip_prefix("score_").filter(|&name| name != "total")?;
         Some((name, record.integer(field.key())?))
@@ -89,16 +106,27 @@ pub(super) fn record<'s>(pen: &Pen<'s>, record: &'s Record) -> RecordView<'s> {
     let backlinks = pen.site.backlinks(record.id().unwrap_or_default());
     RecordView {
         summary: summary(pen, record, pen.route),
-        fields: fields.map(|field| (field.key().replace('_', " "), field.items().map(|item| value(pen, item)).collect())).collect(),
+        fields: fields
+            .map(|field| {
+                (
+                    field.key().replace('_', " "),
+                    field.items().map(|item| value(pen, item)).collect(),
+                )
+            })
+            .collect(),
         scores: scores.collect(),
-        backlinks: backlinks.filter_map(|route| Some(summary(pen, published(route)?, route))).collect(),
+        backlinks: backlinks
+            .filter_map(|route| Some(summary(pen, published(route)?, route)))
+            .collect(),
     }
 }
 
 /// Whether a field's value points at an interview or a founder file, whose very name may tell who
 /// was spoken to.
 pub(super) fn is_confidential(value: &str) -> bool {
-    value.split_whitespace().any(|word| !word.contains("://") && (word.contains("interviews/") || word.contains("founder/")))
+    value.split_whitespace().any(|word| {
+        !word.contains("://") && (word.contains("interviews/") || word.contains("founder/"))
+    })
 }
 
 fn published<'s>(route: &Route<'s>) -> Option<&'s Record> {
@@ -116,9 +144,13 @@ fn value(pen: &Pen<'_>, item: &str) -> Link {
     if let Some(route) = route_of(pen, item) {
         pen.link(format!("{item}: {}", route.title), Some(route))
     } else if is_confidential(item) {
-        pen.site.map.showing(item.as_ref()).map_or_else(|| pen.link("not published", None), |route| pen.link_to(route))
+        pen.site
+            .map
+            .showing(item.as_ref())
+            .map_or_else(|| pen.link("not published", None), |route| pen.link_to(route))
     } else {
-        let is_url = (item.starts_with("https://") || item.starts_with("http://")) && !item.contains(char::is_whitespace);
+        let is_url = (item.starts_with("https://") || item.starts_with("http://"))
+            && !item.contains(char::is_whitespace);
         Link { text: item.to_owned(), url: is_url.then(|| item.to_owned()) }
     }
 }

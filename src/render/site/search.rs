@@ -30,7 +30,13 @@ fn indexed<'s>(site: &Site<'_>, route: &'s Route<'_>) -> Indexed<'s> {
     let outline = route.prose.as_ref().map(|prose| prose.outline());
     let section = route.page.section().map_or("", |section| section.folder());
     let (place, facts) = match route.page {
-        Page::Module(module) => (section, [module.name.as_str()].into_iter().chain(module.manifest.tags.iter().map(String::as_str)).join(" ")),
+        Page::Module(module) => (
+            section,
+            [module.name.as_str()]
+                .into_iter()
+                .chain(module.manifest.tags.iter().map(String::as_str))
+                .join(" "),
+        ),
         Page::File(module, file) => {
             let code = if outline.is_some() { "" } else { file.body() };
             (module.name.as_str(), format!("{} {code}", file.entry.target))
@@ -46,7 +52,8 @@ fn indexed<'s>(site: &Site<'_>, route: &'s Route<'_>) -> Indexed<'s> {
         url: url_path(&route.url),
         title: &route.title,
         place,
-        text: [&site.describe(route), &facts, outline.map_or("", |outline| &outline.preamble)].join(" "),
+        text: [&*site.describe(route), &facts, outline.map_or("", |outline| &outline.preamble)]
+            .join(" "),
         sections: headings.map(|heading| (&*heading.id, &*heading.title, &*heading.text)).collect(),
     }
 }

@@ -75,7 +75,8 @@ impl<'s> Pen<'s> {
 
     fn sources(&self, diagram: &'s Diagram) -> Vec<Cited<'s>> {
         let citations = diagram.citations.iter().unique_by(|citation| &citation.reference);
-        let public = citations.filter(|citation| !is_private(&Reference::parse(&citation.reference).path));
+        let public =
+            citations.filter(|citation| !is_private(&Reference::parse(&citation.reference).path));
         let cited = public.map(|citation| Cited {
             link: Link { text: citation.reference.clone(), url: self.cite(&citation.reference) },
             role: &citation.role,
@@ -88,7 +89,13 @@ impl<'s> Pen<'s> {
 impl Site<'_> {
     /// A sentence about a page, for its cards, its meta tags and llms.txt.
     pub(super) fn describe(&self, route: &Route<'_>) -> String {
-        let summary = || route.prose.as_ref().map(|prose| one_line(&prose.outline().summary, 200)).unwrap_or_default();
+        let summary = || {
+            route
+                .prose
+                .as_ref()
+                .map(|prose| one_line(&prose.outline().summary, 200))
+                .unwrap_or_default()
+        };
         match route.page {
             Page::Home => self.project.config.site.description.clone().unwrap_or_else(|| {
                 let is_workspace = self.project.catalog.is_empty() && !self.project.records.is_empty();

@@ -1,0 +1,151 @@
+//! Answers to browsers on this machine.
+//!
+//! Responses are written by hand to say `Connection: close`: tiny_http drops that header, and its
+//! thread pool stalls on the connections that a browser keeps alive.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use percent_encoding::percent_decode_str;
+use tiny_http::{Method, Request, Server};
+
+use super::Event;
+use super::stage::Stage;
+use crate::markdown::escape;
+use crate::render::site::Site;
+use crate::text::{template, url_path};
+
+const EVENTS: &str = "__ccgm/events";
+const SCRIPT: &str = "__ccgm/reload.js";
+const HTML: &str = "text/html; charset=utf-8";
+/// How often a silent event stream repeats itself, which is how a closed tab is noticed.
+const HEARTBEAT: Duration = Duration::from_secs(15);
+
+/// None of the headers holds anything that the request brought.
+struct Response {
+    status: &'static str,
+    header: (&'static str, String),
+    body: Vec<u8>,
+}
+
+impl Response {
+    fn new(status: &'static str, media_type: &str, body: impl Into<Vec<u8>>) -> Self {
+        Self { status, header: ("Content-Type", media_type.to_owned()), body: body.into() }
+    }
+
+    fn head(&self) -> String {
+        let Self { status, header: (name, value), .. } = self;
+        format!(
+            "HTTP/1.1 {status}\r\n{name}: {value}\r\nCache-Control: no-cache\r\n\
+             X-Content-Type-Options: nosniff\r\nConnection: close\r\n"
+        )
+    }
+}
+
+pub(super) fn answer_all(server: &Server, stage: &Stage, report: &(dyn Fn(Event<'_>) + Sync)) {
+    std::thread::scope(|scope| {
+        for request in server.incoming_requests() {
+            // A browser that has gone needs no answer.
+            scope.spawn(|| drop(answer(request, stage, report)));
+        }
+    });
+}
+
+fn answer(request: Request, stage: &Stage, report: &dyn Fn(Event<'_>)) -> io::Result<()> {
+    let path = request.url().split('?').next().unwrap_or_default().trim_start_matches('/');
+    let path = percent_decode_str(path).decode_utf8_lossy().into_owned();
+    let response = match (request.method(), path.as_str()) {
+        _ if !is_local(&request) => {
+            Response::new("403 Forbidden", "text/plain", "ccgm serves localhost only\n")
+        }
+        (Method::Get, EVENTS) => return stream(stage, request.into_writer()),
+        (Method::Get | Method::Head, SCRIPT) => Response::new(
+            "200 OK",
+            "text/javascript; charset=utf-8",
+            template!("serve/reload.js").source,
+        ),
+        (Method::Get | Method::Head, path) => page(path, stage, report),
+        _ => Response {
+            status: "405 Method Not Allowed",
+            header: ("Allow", "GET, HEAD".to_owned()),
+            body: Vec::new(),
+        },
+    };
+    let body = if *request.method() == Method::Head { &[] } else { response.body.as_slice() };
+    let head = format!("{}Content-Length: {}\r\n\r\n", response.head(), response.body.len());
+    let mut writer = request.into_writer();
+    // In one piece, or the last part waits for the browser to acknowledge the first.
+    writer.write_all(&[head.as_bytes(), body].concat())?;
+    writer.flush()
+}
+
+/// A page elsewhere can point its own host name at this machine, but cannot forge `Host`.
+fn is_local(request: &Request) -> bool {
+    let host = request.headers().iter().find(|header| header.field.equiv("Host"));
+    let name = host.map(|host| host.value.as_str()).map(|host| match host.rsplit_once(':') {
+        Some((name, port)) if port.parse::<u16>().is_ok() => name,
+        _ => host,
+    });
+    name.is_some_and(|name| {
+        ["localhost", "127.0.0.1", "[::1]"].iter().any(|local| name.eq_ignore_ascii_case(local))
+    })
+}
+
+fn stream(stage: &Stage, mut writer: impl Write) -> io::Result<()> {
+    write!(
+        writer,
+        "{}\r\nretry: 500\n\n",
+        Response::new("200 OK", "text/event-stream", "").head()
+    )?;
+    let mut news = String::new();
+    loop {
+        news = stage.news_after(&news, HEARTBEAT);
+        write!(writer, "data: {news}\n\n")?;
+        writer.flush()?;
+    }
+}
+
+/// A file of the site. Every HTML page gets the reload script, so that it recovers by itself.
+fn page(path: &str, stage: &Stage, report: &dyn Fn(Event<'_>)) -> Response {
+    let failure = |why: &str| {
+        let page = format!("<!doctype html><title>ccgm</title><pre>{}</pre>", escape(why));
+        Response::new("500 Internal Server Error", HTML, page)
+    };
+    let (built, build_id) = stage.current();
+    let mut response = match built.map(|built| find(built.borrow_dependent(), path)) {
+        Some(Ok(response)) => response,
+        Some(Err(error)) => {
+            report(Event::Failed(&error));
+            failure(&format!("{error:#}"))
+        }
+        None => failure("There is no site to show yet."),
+    };
+    if response.header.1 == HTML {
+        let script =
+            format!("<script src=\"/{SCRIPT}\" data-build=\"{build_id}\" defer></script>\n");
+        response.body.extend(script.bytes());
+    }
+    response
+}
+
+fn find(site: &Site<'_>, path: &str) -> Result<Response> {
+    let file = if path.is_empty() || path.ends_with('/') {
+        format!("{path}index.html")
+    } else {
+        path.to_owned()
+    };
+    Ok(if let Some(body) = site.file(&file)? {
+        let media_type = mime_guess::from_path(&file).first_or_octet_stream();
+        let charset = if media_type.type_() == "text" { "; charset=utf-8" } else { "" };
+        Response::new("200 OK", &format!("{media_type}{charset}"), body)
+    } else if site.has(&format!("{path}/index.html")) {
+        Response {
+            status: "302 Found",
+            header: ("Location", format!("/{}/", url_path(path))),
+            body: Vec::new(),
+        }
+    } else {
+        Response::new("404 Not Found", HTML, site.file("404.html")?.unwrap_or_default())
+    })
+}
