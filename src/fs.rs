@@ -226,6 +226,24 @@ pub(crate) enum Unconfined {
     Unportable,
 }
 
+impl Confined {
+    /// A path that ccgm itself has made up.
+    pub(crate) fn known(path: &str) -> Self {
+        debug_assert!(path.parse::<Self>().is_ok(), "{path} is not confined");
+        Self(path.into())
+    }
+
+    pub(crate) fn below(&self, path: &Self) -> Self {
+        Self(self.0.join(path))
+    }
+
+    /// The folders on the way to this path, outermost first.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = Self> + '_ {
+        let path = self.as_str();
+        path.match_indices('/').map(|(end, _)| Self(path[..end].into()))
+    }
+}
+
 impl std::str::FromStr for Confined {
     type Err = Unconfined;
 

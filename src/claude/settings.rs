@@ -52,6 +52,24 @@ pub(crate) fn registrations(settings: &Value) -> Vec<Registration<'_>> {
     found
 }
 
+/// Keeps the handlers for which `keep(event, handler)` holds, which may also change them. A group
+/// or an event that this leaves empty goes too.
+pub(crate) fn retain_handlers(
+    settings: &mut Value,
+    mut keep: impl FnMut(&str, &mut Value) -> bool,
+) {
+    fn survives(list: Option<&mut Value>, keep: impl FnMut(&mut Value) -> bool) -> bool {
+        let Some(Value::Array(items)) = list else { return true };
+        let was_empty = items.is_empty();
+        items.retain_mut(keep);
+        was_empty || !items.is_empty()
+    }
+    let Some(Value::Object(events)) = settings.get_mut("hooks") else { return };
+    events.retain(|event, groups| {
+        survives(Some(groups), |group| survives(group.get_mut("hooks"), |hook| keep(event, hook)))
+    });
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -24,6 +24,18 @@ impl Env {
         std::env::var(name).ok().filter(|value| !value.is_empty())
     }
 
+    /// Every variable that [`Self::var`] gives and whose name starts with `prefix`.
+    pub(super) fn vars(&self, prefix: &str) -> impl Iterator<Item = (String, String)> {
+        let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let names = names.filter(move |name| name.starts_with(prefix));
+        names.filter_map(|name| self.var(&name).map(|value| (name, value)))
+    }
+
+    /// The folders of PATH.
+    pub(super) fn search_path(&self) -> Vec<Utf8PathBuf> {
+        self.var("PATH").unwrap_or_default().split(':').map(Into::into).collect()
+    }
+
     /// Whether a variable is `1`, `true` or `yes`.
     pub(super) fn flag(&self, name: &str) -> bool {
         self.var(name).is_some_and(|value| matches!(&*value.to_lowercase(), "1" | "true" | "yes"))

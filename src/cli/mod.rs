@@ -77,6 +77,9 @@ enum Command {
 impl Cli {
     fn run(self) -> anyhow::Result<ExitCode> {
         let env = &Env::new(self.root)?;
+        if !matches!(self.command, Command::Hook(_)) {
+            install::session::recover(env);
+        }
         match self.command {
             Command::Build(args) => args.run(env),
             Command::Check(args) => args.run(env),

@@ -1,12 +1,74 @@
+//! `ccgm restore`
+
 use std::process::ExitCode;
 
-use super::Env;
+use anstream::println;
+use anyhow::Result;
+use camino::Utf8PathBuf;
+use itertools::Itertools;
 
+use super::Env;
+use super::install::session::{self, Consent};
+use crate::install::Reach;
+use crate::install::backup::{self, Backup};
+use crate::refusal::refuse;
+use crate::text::{count, one_line};
+
+/// List the backups, or put the files of one back
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:\n  ccgm restore\n  ccgm restore ccgm-20270115-093000 --yes")]
+pub(super) struct Args {
+    /// A backup's name or path, or `latest` [default: list them]
+    backup: Option<Utf8PathBuf>,
+    /// Whose backups [default: both]
+    #[arg(long, value_enum)]
+    scope: Option<Reach>,
+    #[command(flatten)]
+    consent: Consent,
+}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
+        let places =
+            session::places(env, self.scope.unwrap_or(Reach::Both), &session::project(env)?)?;
+        let folders: Vec<_> = places.iter().map(session::inspect).try_collect()?;
+        let mut backups = Vec::new();
+        for folder in &folders {
+            backups.extend(backup::list(folder)?.into_iter().map(|backup| (folder, backup)));
+        }
+        let Some(asked) = &self.backup else {
+            backups.iter().for_each(|(folder, backup)| println!("{}", line(folder.scope, backup)));
+            println!(
+                "{}",
+                if backups.is_empty() {
+                    "There are no backups."
+                } else {
+                    "Put one back with `ccgm restore NAME`."
+                }
+            );
+            return Ok(ExitCode::SUCCESS);
+        };
+        let latest = backups.iter().map(|(_, backup)| backup.name.as_str()).max();
+        let name = if asked == "latest" { latest } else { asked.file_name() };
+        let now = jiff::Timestamp::now();
+        let chosen = backups.iter().filter(|(_, backup)| Some(backup.name.as_str()) == name);
+        let proposals: Vec<_> =
+            chosen.map(|(folder, backup)| backup.restore(folder, now)).try_collect()?;
+        if proposals.is_empty() {
+            refuse!("there is no backup `{asked}`; `ccgm restore` lists them");
+        }
+        self.consent.will_ask(env)?;
+        self.consent.carry_out(env, &proposals)?;
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+fn line(scope: crate::catalog::Scope, backup: &Backup) -> String {
+    let names = backup.files.iter().sorted_by_key(|file| file.as_str().starts_with('.')).join(", ");
+    format!(
+        "{}  {scope:<7}  {}: {}",
+        backup.name,
+        count(backup.files.len(), "file"),
+        one_line(&names, 60)
+    )
 }

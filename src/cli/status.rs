@@ -1,12 +1,87 @@
+//! `ccgm status`
+
 use std::process::ExitCode;
 
-use super::Env;
+use anstream::println;
+use anstyle::Style;
+use anyhow::Result;
+use itertools::Itertools;
+use serde_json::json;
 
+use super::install::session;
+use super::{Env, exit_code};
+use crate::install::status::{State, Status};
+use crate::install::{Origin, Reach};
+use crate::text::count;
+
+/// Show what is installed, and what is edited, missing or outdated; exit 1 on such drift
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:\n  ccgm status --scope project --format json")]
+pub(super) struct Args {
+    /// Which install to show [default: both]
+    #[arg(long, value_enum)]
+    scope: Option<Reach>,
+    /// The source to compare with [default: the one that was installed from]
+    #[arg(long, value_name = "DIR|BUNDLE|GIT-URL")]
+    from: Option<String>,
+    /// How to print the status
+    #[arg(long, value_enum, default_value_t = Format::Human)]
+    format: Format,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
+        let from = self
+            .from
+            .map(|from| session::open_source(Origin::parse(&from, &env.cwd)?))
+            .transpose()?;
+        let given = session::machine(env)?;
+        let mut installs = Vec::new();
+        for place in
+            session::places(env, self.scope.unwrap_or(Reach::Both), &session::project(env)?)?
+        {
+            let folder = session::inspect(&place)?;
+            installs.extend(Status::of(&folder, from.as_ref(), session::open_source, &given)?);
+        }
+        let has_drift = installs.iter().any(|status| !status.drift.is_empty());
+        match self.format {
+            Format::Json => println!(
+                "{:#}",
+                json!({ "formatVersion": 1, "drift": has_drift, "installs": installs })
+            ),
+            Format::Human if installs.is_empty() => {
+                println!("Nothing is installed; start with `ccgm install`.")
+            }
+            Format::Human => installs.iter().for_each(print),
+        }
+        Ok(exit_code(has_drift))
+    }
+}
+
+fn print(status: &Status) {
+    let Status { folder, scope, source, modules, drift, .. } = status;
+    let bold = Style::new().bold();
+    let preset = status.preset.iter().map(|name| format!("preset {name}, ")).join("");
+    let how = if status.link_mode { "linked to" } else { "from" };
+    println!("{bold}{folder}{bold:#} ({scope}): {preset}{how} {source}");
+    println!("  {}: {}", count(modules.len(), "module"), modules.join(", "));
+    for found in drift {
+        let about = found.module.iter().chain(&found.detail).join(": ");
+        let about = if about.is_empty() { about } else { format!(" ({about})") };
+        println!("  {:<8} {}{about}", found.state, found.path);
+    }
+    status.notes.iter().for_each(|note| session::warn(note));
+    if drift.is_empty() {
+        println!("  {}, no drift", count(status.files, "file"));
+    } else if drift.iter().any(|found| found.state == State::Edited) {
+        println!("  `ccgm install` updates and keeps your edits; with `--force` it replaces them.");
+    } else {
+        println!("  `ccgm install` brings this up to date.");
     }
 }

@@ -1,12 +1,68 @@
+//! `ccgm uninstall`
+
 use std::process::ExitCode;
 
-use super::Env;
+use anyhow::Result;
+use itertools::Itertools;
 
+use super::Env;
+use super::install::session::{self, Consent};
+use crate::diagnostic::suggest;
+use crate::install::{Overwrite, Reach, uninstall};
+use crate::refusal::refuse;
+
+/// Take out what ccgm put in, and bring back what it replaced
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:\n  ccgm uninstall --dry-run\n  ccgm uninstall worktrees --yes")]
+pub(super) struct Args {
+    /// The modules to take out [default: all]
+    #[arg(value_name = "MODULE")]
+    modules: Vec<String>,
+    /// Which install to change [default: the one that there is]
+    #[arg(long, value_enum)]
+    scope: Option<Reach>,
+    /// Also remove files that you have edited, after a backup
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    consent: Consent,
+}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
+        self.consent.will_ask(env)?;
+        let places = session::installs(env, self.scope, &session::project(env)?)?;
+        let given = session::machine(env)?;
+        let mut folders = Vec::new();
+        let mut known = Vec::new();
+        for folder in self.consent.open(&places)? {
+            let installed = uninstall::installed(&folder, &given)?;
+            if self.modules.is_empty() || self.modules.iter().any(|name| installed.contains(name)) {
+                folders.push(folder);
+            }
+            known.extend(installed);
+        }
+        if let Some(name) = self.modules.iter().find(|name| !known.contains(name)) {
+            let help =
+                suggest(name, known.iter().map(String::as_str), "`ccgm status` lists what is");
+            refuse!("`{name}` is not installed; {help}");
+        }
+        match &folders[..] {
+            [] => anstream::println!("Nothing is installed."),
+            [global, project] if self.scope.is_none() && places[1].reach() != Some(Reach::Both) => {
+                refuse!(
+                    "{} and {} are separate installs; choose with `--scope global`, `project` or `both`",
+                    global.dir,
+                    project.dir
+                )
+            }
+            _ => {}
+        }
+        let overwrite = if self.force { Overwrite::Edited } else { Overwrite::Foreign };
+        let now = jiff::Timestamp::now();
+        let proposals =
+            folders.iter().map(|it| uninstall::propose(it, &self.modules, overwrite, &given, now));
+        self.consent.carry_out(env, &proposals.try_collect::<_, Vec<_>, _>()?)?;
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -24,7 +24,7 @@ use crate::{fs, lint};
 pub(crate) use base_url::BaseUrl;
 pub(crate) use links::Target;
 pub(crate) use pages::{INVALID_TEMPLATE, Pages, STATIC, is_private};
-pub(crate) use root::find_root;
+pub(crate) use root::{find_root, has_module};
 pub(crate) use sitemap::{Page, Prose, Route, Section, Sitemap};
 
 /// A root in memory. Loading never fails: what cannot be read becomes a finding of [`Self::check`].

@@ -15,7 +15,7 @@ pub(crate) fn find_root(start: &Utf8Path) -> Option<Utf8PathBuf> {
     start.ancestors().find(is_root).map(Utf8Path::to_owned)
 }
 
-fn has_module(dir: &Utf8Path) -> bool {
+pub(crate) fn has_module(dir: &Utf8Path) -> bool {
     let mut modules = dir.join("modules").read_dir().into_iter().flatten().flatten();
     modules.any(|module| module.path().join("module.json").is_file())
 }

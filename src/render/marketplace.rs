@@ -182,7 +182,7 @@ fn hooks(
     let is_template = module.files.iter().any(|file| is_settings(file) && file.entry.template);
     let mut fragment = fragment(module);
     let mut lost = Vec::new();
-    retain_handlers(&mut fragment, |event, handler| {
+    settings::retain_handlers(&mut fragment, |event, handler| {
         let has_shell = handler.get("args").is_none();
         for (key, value) in handler.as_object_mut().into_iter().flatten() {
             let is_shell = has_shell && key == "command";
@@ -201,24 +201,6 @@ fn hooks(
         true
     });
     (fragment["hooks"].as_object().cloned().unwrap_or_default(), lost)
-}
-
-/// Keeps the handlers for which `keep(event, handler)` holds, which may also change them. A group
-/// or an event that this leaves empty goes too.
-pub(crate) fn retain_handlers(
-    settings: &mut Value,
-    mut keep: impl FnMut(&str, &mut Value) -> bool,
-) {
-    fn survives(list: Option<&mut Value>, keep: impl FnMut(&mut Value) -> bool) -> bool {
-        let Some(Value::Array(items)) = list else { return true };
-        let was_empty = items.is_empty();
-        items.retain_mut(keep);
-        was_empty || !items.is_empty()
-    }
-    let Some(Value::Object(events)) = settings.get_mut("hooks") else { return };
-    events.retain(|event, groups| {
-        survives(Some(groups), |group| survives(group.get_mut("hooks"), |hook| keep(event, hook)))
-    });
 }
 
 fn strings(value: &mut Value) -> Vec<&mut String> {

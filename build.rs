@@ -1,0 +1,33 @@
+//! Lists the collection that is built into the binary. `include_bytes!` alone would notice neither
+//! a new file nor a run bit.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+const COLLECTION: [&str; 3] = ["modules", "presets", "docs/preset-descriptions.json"];
+
+fn main() -> io::Result<()> {
+    let mut rows = String::new();
+    for part in COLLECTION {
+        println!("cargo::rerun-if-changed={part}");
+        list(Path::new(part), &mut rows)?;
+    }
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(out.join("collection.rs"), format!("&[\n{rows}]\n"))
+}
+
+/// Adds `(path, executable, bytes)` for each file at or below `path`.
+fn list(path: &Path, rows: &mut String) -> io::Result<()> {
+    let metadata = fs::metadata(path)?;
+    if metadata.is_dir() {
+        let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
+        let mut children = entries.collect::<io::Result<Vec<_>>>()?;
+        children.sort();
+        return children.iter().try_for_each(|child| list(child, rows));
+    }
+    let executable = metadata.permissions().mode() & 0o111 != 0;
+    let bytes = format!(r#"include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/", {path:?}))"#);
+    rows.push_str(&format!("({path:?}, {executable}, {bytes}),\n"));
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! The questions that `ccgm install` asks on a terminal.
+
+use anyhow::Result;
+use dialoguer::{Input, MultiSelect, Select};
+use itertools::Itertools;
+
+use crate::catalog::{Plan, Preset, Status};
+use crate::install::{Answers, Choice, Folder, Given, Request, Selection, uninstall};
+use crate::text::{count, one_line};
+
+/// Longer lines would wrap on a narrow terminal, which garbles a list.
+const WIDTH: usize = 72;
+
+/// A preset, and then any changes to its modules.
+pub(super) fn selection(request: &Request<'_>, folders: &[Folder]) -> Result<Selection> {
+    let catalog = &request.source.catalog;
+    let installed = folders.iter().map(|folder| uninstall::installed(folder, &request.given));
+    let installed: Vec<String> = installed.flatten_ok().try_collect()?;
+    let update = (!installed.is_empty()).then(|| "update what is installed".to_owned());
+    let presets = catalog.presets.iter().map(|preset| {
+        let size = count(catalog.plan(preset.names()).modules.len(), "module");
+        let description = preset.description.iter().map(|text| format!(": {text}")).join("");
+        one_line(&format!("{} ({size}){description}", preset.name), WIDTH)
+    });
+    let first = usize::from(update.is_some());
+    let items = update.into_iter().chain(presets).chain(["choose modules".to_owned()]);
+    let standard =
+        catalog.presets.iter().position(|preset| first == 0 && preset.name == "standard");
+    let picked = Select::new()
+        .with_prompt("Install")
+        .items(items)
+        .default(standard.unwrap_or(0))
+        .interact()?;
+    let Some(index) = picked.checked_sub(first) else { return Ok(Selection::Same) };
+
+    let preset = catalog.presets.get(index);
+    let start = match preset {
+        Some(preset) => preset.names().collect_vec(),
+        None => installed.iter().map(String::as_str).collect(),
+    };
+    let offered = catalog.modules().filter(|module| {
+        let name = module.name.as_str();
+        let is_current =
+            module.manifest.status != Status::Deprecated || installed.iter().any(|it| it == name);
+        is_current && module.manifest.scope.iter().any(|&scope| request.reach.includes(scope))
+    });
+    let offered = offered.collect_vec();
+    let items = offered.iter().map(|module| {
+        let line = one_line(&format!("{}: {}", module.name, module.manifest.description), WIDTH);
+        (line, start.contains(&module.name.as_str()))
+    });
+    let prompt = "Modules (space ticks, enter goes on)";
+    let ticked =
+        MultiSelect::new().with_prompt(prompt).items_checked(items).report(false).interact()?;
+    let mut added = ticked.into_iter().map(|index| offered[index].name.to_string()).collect_vec();
+    let is_whole = |preset: &&Preset| preset.names().all(|name| added.iter().any(|it| it == name));
+    let preset = preset.filter(is_whole);
+    added.retain(|name| !preset.is_some_and(|preset| preset.names().contains(name.as_str())));
+    Ok(Selection::Exactly(Choice { preset: preset.map(|preset| preset.name.clone()), added }))
+}
+
+/// Asks each prompt that has no answer yet.
+pub(super) fn prompts(plan: &Plan<'_>, folder: &Folder, given: &mut Given) -> Result<()> {
+    let answers = Answers::read(folder, given)?;
+    let open = plan.prompts().filter(|(module, prompt)| answers.is_open(module, prompt));
+    for (module, prompt) in open.collect_vec() {
+        let question = format!("{}: {}", module.name, one_line(&prompt.prompt, usize::MAX));
+        let default = prompt.default.clone().unwrap_or_default();
+        let answer = if prompt.options.is_empty() {
+            let input = Input::<String>::new().with_prompt(question).allow_empty(true);
+            input.show_default(!default.is_empty()).default(default).interact_text()?
+        } else {
+            let at = prompt.options.iter().position(|option| *option == default).unwrap_or(0);
+            let picked = Select::new()
+                .with_prompt(question)
+                .items(&prompt.options)
+                .default(at)
+                .interact()?;
+            prompt.options[picked].clone()
+        };
+        given.answer(module, prompt, &answer);
+    }
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! `ccgm install`
+
+mod ask;
+pub(super) mod session;
+
+use std::process::ExitCode;
+
+use anstream::println;
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Env;
+use crate::catalog::{Plan, Scope};
+use crate::install::{Choice, Origin, Overwrite, Reach, Request, Selection, Source, advice};
+use session::Consent;
+
+/// Install modules into ~/.claude or a project, or update the ones that are there
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  ccgm install --preset standard --yes
+  ccgm install --from https://example.org/me/setup.git#v2 --add deploy --set deploy.HOST=mini
+  ccgm install --dry-run        # what an update would change")]
+pub(super) struct Args {
+    /// A collection's folder, a bundle, or a git URL with an optional #REF
+    /// [default: the collection at the root, else the built-in one]
+    #[arg(long, value_name = "DIR|BUNDLE|GIT-URL")]
+    from: Option<String>,
+    /// Install exactly this preset, and take out any other module
+    #[arg(long, value_name = "NAME")]
+    preset: Option<String>,
+    /// Add a module and its dependencies; may be repeated
+    #[arg(long, value_name = "MODULE", value_delimiter = ',')]
+    add: Vec<String>,
+    /// Where to install [default: global; without --preset, where the last install went]
+    #[arg(long, value_enum)]
+    scope: Option<Reach>,
+    /// Link to the collection's files, so that edits there take effect at once
+    #[arg(long)]
+    link: bool,
+    /// Copy the files, though the last install linked them
+    #[arg(long, conflicts_with = "link")]
+    copy: bool,
+    /// Answer a module's prompt; may be repeated
+    #[arg(long, value_name = "MODULE.KEY=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// Replace files and settings that you have edited, after a backup
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+impl Args {
+    pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
+        let is_interactive = self.consent.will_ask(env)?;
+        let source = &session::open_source(self.origin(env)?)?;
+        let reach = self.reach(env)?;
+        let folders = self.consent.open(&session::places(env, reach, &env.cwd)?)?;
+        let mut request = Request {
+            source,
+            selection: self.selection(),
+            reach,
+            link: (self.link || self.copy || self.preset.is_some()).then_some(self.link),
+            overwrite: if self.force { Overwrite::Edited } else { Overwrite::Foreign },
+            given: session::machine(env)?,
+            now: jiff::Timestamp::now(),
+            obsolete_hook: |_| false,
+            spare_linked_folders: false,
+        };
+        request.given.variables = env.vars("CCGM_").collect();
+        for (name, value) in &self.set {
+            request.given.set(&source.catalog, name, value)?;
+        }
+        if is_interactive && self.preset.is_none() && self.add.is_empty() {
+            request.selection = ask::selection(&request, &folders)?;
+        }
+
+        let mut proposals = Vec::new();
+        let mut steps = Vec::new();
+        for folder in &folders {
+            let resolved = request.resolve(folder)?;
+            if is_interactive {
+                ask::prompts(&resolved.plan, folder, &mut request.given)?;
+            }
+            let mut plan = resolved.plan.clone();
+            let mut proposal = request.propose(folder, resolved)?;
+            let report = &mut proposal.report;
+            plan.modules
+                .retain(|module| report.modules.iter().any(|it| it == module.name.as_str()));
+            report.warnings.extend(advice::missing_interpreters(&plan, &env.search_path()));
+            if folder.scope == Scope::Global {
+                report.warnings.extend(env.home().iter().flat_map(|home| advice::aliases(home)));
+            }
+            steps.extend(manual_steps(&plan, source).filter(|_| !report.changes.is_empty()));
+            proposals.push(proposal);
+        }
+        if self.consent.carry_out(env, &proposals)? {
+            steps.iter().unique().for_each(|step| println!("{step}"));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn origin(&self, env: &Env) -> Result<Origin> {
+        if let Some(from) = &self.from {
+            return Origin::parse(from, &env.cwd);
+        }
+        let collection = env.find_root()?.filter(|root| crate::pipeline::has_module(root));
+        Ok(collection.map_or(Origin::BuiltIn, Origin::Folder))
+    }
+
+    /// An update and `--add` go where the last install went. With one in each scope, that is the
+    /// global one, unless the two were made together.
+    fn reach(&self, env: &Env) -> Result<Reach> {
+        if self.scope.is_some() || self.preset.is_some() {
+            return Ok(self.scope.unwrap_or_default());
+        }
+        Ok(match &session::installs(env, None, &env.cwd)?[..] {
+            [only] if only.scope == Scope::Project => Reach::Project,
+            [_, project] if project.reach() == Some(Reach::Both) => Reach::Both,
+            _ => Reach::Global,
+        })
+    }
+
+    fn selection(&self) -> Selection {
+        let added = self.add.iter().map(|name| name.trim().to_owned()).unique().collect_vec();
+        match &self.preset {
+            None if added.is_empty() => Selection::Same,
+            None => Selection::Add(added),
+            preset => Selection::Exactly(Choice { preset: preset.clone(), added }),
+        }
+    }
+}
+
+/// ccgm never runs a module's `postInstall` script.
+fn manual_steps(plan: &Plan<'_>, source: &Source) -> impl Iterator<Item = String> {
+    plan.modules.iter().filter_map(|module| {
+        let script = module.dir.join(module.manifest.post_install.as_ref()?);
+        Some(format!(
+            "Manual step for `{}`: read and run {script} of {}",
+            module.name, source.origin
+        ))
+    })
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as MODULE.KEY=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}

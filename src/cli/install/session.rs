@@ -1,0 +1,183 @@
+//! What `install`, `status`, `uninstall` and `restore` share: finding and locking the folders,
+//! showing the changes, and asking before making them.
+
+use std::io::IsTerminal;
+
+use anstream::{eprintln, println};
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+
+use crate::catalog::Scope;
+use crate::cli::Env;
+use crate::fs;
+use crate::install::{self, Folder, Given, Origin, Place, Proposal, Reach, Source, Verb, advice};
+use crate::refusal::refuse;
+use crate::text::count;
+
+const BOLD: Style = Style::new().bold();
+
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct Consent {
+    /// Go ahead without asking, as CCGM_NON_INTERACTIVE=1 does
+    #[arg(long, short)]
+    yes: bool,
+    /// Show each action and the settings diff, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Consent {
+    /// Whether the user is asked. Without a terminal, a change needs `--yes`.
+    pub(in crate::cli) fn will_ask(&self, env: &Env) -> Result<bool> {
+        if self.yes || self.dry_run || env.flag("CCGM_NON_INTERACTIVE") {
+            return Ok(false);
+        }
+        if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
+            refuse!("there is no terminal to ask on; pass `--yes`, or look first with `--dry-run`");
+        }
+        Ok(true)
+    }
+
+    pub(in crate::cli) fn open(&self, places: &[Place]) -> Result<Vec<Folder>> {
+        let open = |place: &Place| Ok(announce(place.open(|| waiting(place))?));
+        places.iter().map(if self.dry_run { inspect } else { open }).collect()
+    }
+
+    /// Shows the changes and, with consent, makes them. Says whether it did.
+    pub(in crate::cli) fn carry_out(&self, env: &Env, proposals: &[Proposal<'_>]) -> Result<bool> {
+        proposals.iter().for_each(|proposal| self.show(proposal));
+        if proposals.iter().all(|proposal| proposal.report.changes.is_empty()) {
+            return Ok(false);
+        }
+        if self.dry_run {
+            println!("Dry run: nothing was written.");
+            return Ok(false);
+        }
+        if self.will_ask(env)?
+            && !dialoguer::Confirm::new().with_prompt("Go ahead?").default(true).interact()?
+        {
+            refuse!("cancelled; nothing was changed");
+        }
+        install::apply(proposals)?;
+        let backups = proposals.iter().filter_map(|proposal| proposal.report.backup.as_ref());
+        backups.for_each(|backup| println!("Backed up to {backup}"));
+        println!("Done.");
+        Ok(true)
+    }
+
+    /// A dry run lists every action. Otherwise new files are only counted.
+    fn show(&self, proposal: &Proposal<'_>) {
+        let (dir, report) = (&proposal.folder.dir, &proposal.report);
+        let modules = count(report.modules.len(), "module");
+        if report.changes.is_empty() {
+            println!("{BOLD}{dir}{BOLD:#}: {modules}, nothing to change");
+        } else {
+            let names = report.modules.join(", ");
+            println!(
+                "{BOLD}{dir}{BOLD:#}: {modules}{}{names}",
+                if names.is_empty() { "" } else { ": " }
+            );
+        }
+        let (listed, counted): (Vec<_>, Vec<_>) = (report.changes.iter())
+            .filter(|change| self.dry_run || change.verb != Verb::Write)
+            .partition(|change| self.dry_run || change.replaces() || change.verb == Verb::Merge);
+        for change in listed {
+            let replaces = change.replaces() && matches!(change.verb, Verb::Copy | Verb::Link);
+            let note = if replaces { " (replaces what is there)" } else { "" };
+            println!("  {:<7} {}{note}", change.verb, change.target);
+        }
+        for (verb, number) in counted.iter().counts_by(|change| change.verb).into_iter().sorted() {
+            println!("  {verb:<7} {}", count(number, "new file"));
+        }
+        let merges = report.changes.iter().filter(|change| change.verb == Verb::Merge);
+        merges.filter(|_| self.dry_run).for_each(|change| print_diff(&change.diff()));
+        report.warnings.iter().chain(&advice::stranded_hooks(proposal)).for_each(|text| warn(text));
+    }
+}
+
+fn print_diff(diff: &str) {
+    for line in diff.lines() {
+        let style = match line.chars().next() {
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('-') => AnsiColor::Red.on_default(),
+            _ => Style::new(),
+        };
+        println!("{style}{line}{style:#}");
+    }
+}
+
+pub(in crate::cli) fn warn(text: &str) {
+    let style = AnsiColor::Yellow.on_default().bold();
+    eprintln!("{style}warning{style:#}: {text}");
+}
+
+/// Locks a folder that is only read.
+pub(in crate::cli) fn inspect(place: &Place) -> Result<Folder> {
+    Ok(announce(place.inspect(|| waiting(place))?))
+}
+
+fn announce(folder: Folder) -> Folder {
+    folder.recovered.iter().for_each(|note| warn(note));
+    folder
+}
+
+fn waiting(place: &Place) {
+    eprintln!("Waiting for another ccgm to finish with {}", place.dir);
+}
+
+/// The Claude folders of these scopes, the global one first, which is the order of locking.
+pub(in crate::cli) fn places(env: &Env, reach: Reach, project: &Utf8Path) -> Result<Vec<Place>> {
+    let global = Place { dir: fs::normalize(&env.claude_dir()?), scope: Scope::Global };
+    let project = Place { dir: project.join(".claude"), scope: Scope::Project };
+    let is_one_folder = fs::resolve(&project.dir) == fs::resolve(&global.dir);
+    if is_one_folder && reach == Reach::Project {
+        refuse!(
+            "{} is the global Claude folder; for `--scope project`, go to a project",
+            global.dir
+        );
+    }
+    let all = [global].into_iter().chain((!is_one_folder).then_some(project));
+    Ok(all.filter(|place| reach.includes(place.scope)).collect())
+}
+
+/// Those of [`places`] that hold an install.
+pub(in crate::cli) fn installs(
+    env: &Env,
+    reach: Option<Reach>,
+    project: &Utf8Path,
+) -> Result<Vec<Place>> {
+    let mut places = places(env, reach.unwrap_or(Reach::Both), project)?;
+    places.retain(Place::has_install);
+    Ok(places)
+}
+
+/// The project that an existing install is looked for in: the current folder, or else the root.
+pub(in crate::cli) fn project(env: &Env) -> Result<Utf8PathBuf> {
+    let is_here = env.cwd.join(".claude").is_dir();
+    Ok(env.find_root()?.filter(|_| !is_here).unwrap_or_else(|| env.cwd.clone()))
+}
+
+/// Ends any change that was cut short, whatever the command at hand is.
+pub(in crate::cli) fn recover(env: &Env) {
+    let places = places(env, Reach::Both, &env.cwd).unwrap_or_default();
+    for place in places.iter().filter(|place| place.needs_recovery()) {
+        if let Err(error) = inspect(place) {
+            warn(&format!("{error:#}"));
+        }
+    }
+}
+
+/// The facts about this machine that fill placeholders.
+pub(in crate::cli) fn machine(env: &Env) -> Result<Given> {
+    let binary = std::env::current_exe().context("cannot find this program's own path")?;
+    Ok(Given { home: env.home().ok(), binary: Some(binary.try_into()?), ..Given::default() })
+}
+
+pub(in crate::cli) fn open_source(origin: Origin) -> Result<Source> {
+    if let Origin::Git(_) = origin {
+        eprintln!("Fetching {origin}");
+    }
+    Source::open(origin)
+}

@@ -1,0 +1,113 @@
+//! What would keep an install from working, and is not ccgm's to change.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+
+use super::Proposal;
+use super::document::Document;
+use crate::catalog::Plan;
+use crate::claude::settings;
+use crate::fs;
+
+const START_UP_FILES: [&str; 5] =
+    [".bashrc", ".bash_profile", ".bash_aliases", ".zshrc", ".profile"];
+
+/// Words that start a command and are no program.
+const SHELL_WORDS: &[&str] = &[
+    "!", ".", ":", "[", "[[", "{", "case", "cd", "command", "echo", "eval", "exec", "exit",
+    "export", "false", "for", "if", "printf", "read", "set", "source", "test", "true", "type",
+    "while",
+];
+
+/// The shell installer's alias, which hides this program in interactive shells.
+pub(crate) fn aliases(home: &Utf8Path) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for path in START_UP_FILES.map(|name| home.join(name)) {
+        let bytes = fs::read(&path).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let lines = text.lines().positions(|line| line.trim_start().starts_with("alias ccgm="));
+        warnings.extend(lines.map(|index| {
+            format!(
+                "{path}:{}: `alias ccgm=` hides this program in your shell; remove the line",
+                index + 1
+            )
+        }));
+    }
+    warnings
+}
+
+/// The programs that the plan's hooks start and that no folder of `path` holds.
+pub(crate) fn missing_interpreters(plan: &Plan<'_>, path: &[Utf8PathBuf]) -> Vec<String> {
+    let needs = plan.modules.iter().flat_map(|&module| {
+        let fragment = Plan { modules: vec![module] }.settings();
+        let handlers = fragment["hooks"].as_object().into_iter().flatten();
+        let handlers = handlers.filter_map(|(_, groups)| groups.as_array()).flatten();
+        let handlers = handlers.filter_map(|group| group["hooks"].as_array()).flatten();
+        let programs = handlers.filter_map(|it| interpreter(it["command"].as_str()?, plan));
+        programs.map(|program| (program, &module.name)).collect_vec()
+    });
+    // Joining an absolute program to a folder gives the program.
+    let is_found =
+        |program: &str| path.iter().chain([&"/".into()]).any(|dir| dir.join(program).is_file());
+    (needs.unique().into_group_map().into_iter().sorted())
+        .filter(|(program, _)| !is_found(program))
+        .map(|(program, modules)| {
+            format!(
+                "`{program}` is not installed, and the hooks of {} need it",
+                modules.iter().join(", ")
+            )
+        })
+        .collect()
+}
+
+/// The program that a hook command needs: its first word, or what that script's `#!` names.
+fn interpreter(command: &str, plan: &Plan<'_>) -> Option<String> {
+    let first = program(shlex::Shlex::new(command))?;
+    if let Some((_, script)) = plan.files().find(|(_, file)| mentions(&first, &file.entry.target)) {
+        let line = script.source.as_ref()?.text.lines().next()?.strip_prefix("#!")?;
+        return program(line.split_whitespace().map(str::to_owned));
+    }
+    let is_plain = first.chars().all(|c| c.is_ascii_alphanumeric() || "/.+-".contains(c));
+    let is_findable = first.starts_with('/') || !first.contains('/');
+    (is_plain && is_findable && !SHELL_WORDS.contains(&first.as_str())).then_some(first)
+}
+
+fn program(mut words: impl Iterator<Item = String>) -> Option<String> {
+    words.find(|word| {
+        !word.contains('=') && !word.starts_with('-') && word.rsplit('/').next() != Some("env")
+    })
+}
+
+/// Hooks that stay in the settings though the script that they run is removed. Python exits with 2
+/// for a missing script, which blocks the tool call.
+pub(crate) fn stranded_hooks(proposal: &Proposal<'_>) -> Vec<String> {
+    let changes = &proposal.report.changes;
+    let removed = changes.iter().filter(|change| change.new.is_none()).collect_vec();
+    if removed.is_empty() {
+        return Vec::new();
+    }
+    let path = proposal.folder.dir.join(settings::FILE);
+    let after = match changes.iter().find(|change| change.target.as_str() == settings::FILE) {
+        Some(change) => change.new.clone().and_then(|new| Document::parse(&path, new).ok()),
+        None => Document::read(&path).ok().flatten(),
+    };
+    let hooks = after.iter().flat_map(|file| settings::registrations(&file.value));
+    hooks
+        .filter_map(|hook| {
+            let script = &removed.iter().find(|change| mentions(hook.runs, &change.target))?.target;
+            Some(format!(
+                "your {} hook in {path} runs {script}, which is removed; take the hook out",
+                hook.event
+            ))
+        })
+        .collect()
+}
+
+/// Whether a command names the file at a target of the Claude folder.
+pub(super) fn mentions(command: &str, target: &Utf8Path) -> bool {
+    command.match_indices(target.as_str()).any(|(at, found)| {
+        let rest = &command[at + found.len()..];
+        command[..at].ends_with(".claude/")
+            && !rest.starts_with(|c: char| c.is_alphanumeric() || "._-/".contains(c))
+    })
+}

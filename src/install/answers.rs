@@ -1,0 +1,256 @@
+//! Answers to prompts: where they come from, which placeholder each fills, and `.ccgm.env`, which
+//! keeps them for the next run.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use camino::Utf8PathBuf;
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::Folder;
+use crate::catalog::{Catalog, Module, Plan, Prompt, Scope, placeholder};
+use crate::claude::shape::MODES;
+use crate::diagnostic::suggest;
+use crate::fs::{self, Optional};
+use crate::refusal::refuse;
+
+pub(super) const FILE: &str = ".ccgm.env";
+const HEADER: &str = "# ccgm answers, format 1. Personal: do not commit this file.\n";
+
+const DEFAULT_MODE: &str = "__DEFAULT_MODE__";
+const BINARY: &str = "__CCGM__";
+const MODE_VARIABLE: &str = "CCGM_DEFAULT_MODE";
+const UPDATE_VARIABLE: &str = "CCGM_AUTO_UPDATE_CHECK";
+
+/// What this run knows without `.ccgm.env`.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Given {
+    /// By the names that they have in `.ccgm.env`.
+    pub(crate) variables: HashMap<String, String>,
+    pub(crate) home: Option<Utf8PathBuf>,
+    /// The running program.
+    pub(crate) binary: Option<Utf8PathBuf>,
+}
+
+impl Given {
+    /// Takes in `MODULE.KEY=VALUE`. The key is a prompt's, with or without its underscores, or a
+    /// built-in placeholder.
+    pub(crate) fn set(&mut self, catalog: &Catalog, name: &str, value: &str) -> Result<()> {
+        let keyed = catalog.modules().filter_map(|module| {
+            Some((module, name.strip_prefix(module.name.as_str())?.strip_prefix('.')?))
+        });
+        for (module, key) in keyed {
+            let is_key = |candidate: &str| candidate == key || candidate.trim_matches('_') == key;
+            if let Some(prompt) = module.manifest.config_prompts.iter().find(|it| is_key(&it.key)) {
+                self.answer(module, prompt, value);
+                return Ok(());
+            }
+            if let Some(built_in) = answerable().find(|name| is_key(name)) {
+                self.variables.insert(built_in_variable(built_in), value.to_owned());
+                return Ok(());
+            }
+        }
+        let every = Plan { modules: catalog.modules().collect() };
+        let known =
+            every.prompts().map(|(module, prompt)| set_name(module, &prompt.key)).collect_vec();
+        let help = suggest(
+            name,
+            known.iter().map(String::as_str),
+            "see `configPrompts` in its module.json",
+        );
+        refuse!("`--set {name}` answers no prompt; {help}")
+    }
+
+    pub(crate) fn answer(&mut self, module: &Module, prompt: &Prompt, value: &str) {
+        self.variables.extend(variables(module, prompt, value));
+    }
+
+    /// The same machine, with nothing answered.
+    pub(super) fn unanswered(&self) -> Self {
+        Self { variables: HashMap::new(), ..self.clone() }
+    }
+}
+
+/// The answers for one folder: those given now, else those stored, else the defaults.
+#[derive(Debug)]
+pub(crate) struct Answers<'a> {
+    given: &'a Given,
+    scope: Scope,
+    text: String,
+    stored: HashMap<String, String>,
+}
+
+impl<'a> Answers<'a> {
+    pub(crate) fn read(folder: &Folder, given: &'a Given) -> Result<Self> {
+        let path = folder.dir.join(FILE);
+        let text = fs::read_text(&path).optional()?.unwrap_or_default();
+        let mut stored = HashMap::new();
+        for (index, line) in text.lines().enumerate() {
+            if let Some((name, value)) = assignment(line) {
+                stored.insert(name.to_owned(), value.to_owned());
+            } else if line.trim_start().starts_with(|first| first != '#') {
+                refuse!("{path}:{}: write KEY=value, or start the line with `#`", index + 1);
+            }
+        }
+        Ok(Self { given, scope: folder.scope, text, stored })
+    }
+
+    /// What the user has said to a prompt, now or earlier.
+    fn said(&self, module: &Module, prompt: &Prompt) -> Option<&str> {
+        lookup(&self.given.variables, module, prompt)
+            .or_else(|| lookup(&self.stored, module, prompt))
+    }
+
+    /// Whether a prompt is worth asking: it never was, or its placeholder still has no value.
+    pub(crate) fn is_open(&self, module: &Module, prompt: &Prompt) -> bool {
+        let is_placeholder = placeholder::find(&prompt.key).next().is_some();
+        self.said(module, prompt).is_none_or(|answer| answer.is_empty() && is_placeholder)
+    }
+
+    /// Refuses an answer, given now, that its prompt does not offer or the file cannot hold.
+    pub(super) fn check(&self, plan: &Plan<'_>) -> Result<()> {
+        for (module, prompt) in plan.prompts().filter(|(_, prompt)| !prompt.options.is_empty()) {
+            let Some(answer) = lookup(&self.given.variables, module, prompt) else { continue };
+            let is_mode = prompt.key == "defaultMode" && MODES.contains(&answer);
+            if !is_mode && !prompt.options.iter().any(|option| option == answer) {
+                let (name, options) = (set_name(module, &prompt.key), prompt.options.join(", "));
+                refuse!("`{answer}` is no answer to {name}; give one of: {options}");
+            }
+        }
+        match self.to_store(plan).iter().find(|(_, value)| value.contains(['\n', '\r'])) {
+            Some((name, _)) => refuse!("the answer {name} has a line break; give it on one line"),
+            None => Ok(()),
+        }
+    }
+
+    /// The text for a placeholder in the last module of `closure`. An empty answer is none.
+    pub(super) fn value(&self, name: &str, closure: &Plan<'_>) -> Option<String> {
+        if name == BINARY {
+            let binary = self.given.binary.as_ref().filter(|_| self.scope == Scope::Global);
+            return Some(
+                shlex::try_quote(binary.map_or("ccgm", |path| path.as_str())).ok()?.into_owned(),
+            );
+        }
+        let prompt = prompt_for(name, closure);
+        let value = (prompt.and_then(|(module, prompt)| self.said(module, prompt)))
+            .or_else(|| self.variable(&built_in_variable(answerable().find(|it| *it == name)?)))
+            .or_else(|| prompt?.1.default.as_deref())
+            .map(str::to_owned)
+            .filter(|value| !value.is_empty())
+            .or_else(|| self.fallback(name))?;
+        // `ask` is no permission mode, and makes Claude Code ignore the whole settings file.
+        Some(if name == DEFAULT_MODE && value == "ask" { "default".to_owned() } else { value })
+    }
+
+    fn variable(&self, name: &str) -> Option<&str> {
+        self.given.variables.get(name).or_else(|| self.stored.get(name)).map(String::as_str)
+    }
+
+    pub(super) fn home(&self) -> Option<Utf8PathBuf> {
+        let said = self.variable("CCGM_HOME").filter(|home| !home.is_empty());
+        said.map(Into::into).or_else(|| self.given.home.clone())
+    }
+
+    fn fallback(&self, name: &str) -> Option<String> {
+        match name {
+            "__HOME__" => self.home().map(Utf8PathBuf::into_string),
+            "__CODE_DIR__" => self.home().map(|home| home.join("code").into_string()),
+            DEFAULT_MODE => Some("ask".to_owned()),
+            _ => None,
+        }
+    }
+
+    fn to_store(&self, plan: &Plan<'_>) -> IndexMap<String, String> {
+        let mut all = IndexMap::new();
+        for name in answerable() {
+            // Scripts read these two from the global file. A project's stays free of this machine.
+            let is_expected = self.scope == Scope::Global && name != DEFAULT_MODE;
+            let variable = built_in_variable(name);
+            let value = self.variable(&variable).map(str::to_owned);
+            let value = value.or_else(|| self.fallback(name).filter(|_| is_expected));
+            all.extend(value.map(|value| (variable, value)));
+        }
+        for (module, prompt) in plan.prompts() {
+            let answer = self.said(module, prompt).or(prompt.default.as_deref());
+            all.extend(answer.into_iter().flat_map(|answer| variables(module, prompt, answer)));
+        }
+        all
+    }
+
+    /// `.ccgm.env` with the plan's answers. Its other lines stay as they are.
+    pub(super) fn text(&self, plan: &Plan<'_>) -> String {
+        let all = self.to_store(plan);
+        let line = |(name, value)| format!("{name}={value}\n");
+        let kept = self.text.lines().map(|old| {
+            let new = assignment(old).and_then(|(name, _)| all.get_key_value(name));
+            new.map_or_else(|| format!("{old}\n"), line)
+        });
+        let added = all.iter().filter(|(name, _)| !self.stored.contains_key(*name)).map(line);
+        let header = (self.text.is_empty() && !all.is_empty()).then(|| HEADER.to_owned());
+        header.into_iter().chain(kept).chain(added).collect()
+    }
+}
+
+/// The `--set` that answers a placeholder of the last module of `closure`.
+pub(super) fn set_hint(name: &str, module: &Module, closure: &Plan<'_>) -> String {
+    let (module, key) =
+        prompt_for(name, closure).map_or((module, name), |(it, prompt)| (it, &prompt.key));
+    format!("--set {}=VALUE", set_name(module, key))
+}
+
+fn set_name(module: &Module, key: &str) -> String {
+    format!("{}.{key}", module.name)
+}
+
+/// A module's own prompt comes before its dependencies'.
+fn prompt_for<'p>(name: &str, closure: &Plan<'p>) -> Option<(&'p Module, &'p Prompt)> {
+    let fills = |key: &str| key == name || (key, name) == ("defaultMode", DEFAULT_MODE);
+    closure.prompts().filter(|(_, prompt)| fills(&prompt.key)).last()
+}
+
+fn answerable() -> impl Iterator<Item = &'static str> {
+    placeholder::BUILT_IN.into_iter().filter(|name| *name != BINARY)
+}
+
+fn built_in_variable(placeholder: &str) -> String {
+    format!("CCGM_{}", placeholder.trim_matches('_'))
+}
+
+fn prompt_variable(module: &Module, prompt: &Prompt) -> String {
+    format!("CCGM_MODULE_{}__{}", module.name, prompt.key)
+}
+
+/// The variables that hold an answer. Two prompts have a second one, which scripts read.
+fn variables(module: &Module, prompt: &Prompt, answer: &str) -> Vec<(String, String)> {
+    let second = match prompt.key.as_str() {
+        "defaultMode" => Some((MODE_VARIABLE.to_owned(), answer.to_owned())),
+        "autoUpdateCheck" => Some((UPDATE_VARIABLE.to_owned(), (answer == "yes").to_string())),
+        _ => None,
+    };
+    second.into_iter().chain([(prompt_variable(module, prompt), answer.to_owned())]).collect()
+}
+
+/// The inverse of [`variables`].
+fn lookup<'v>(
+    all: &'v HashMap<String, String>,
+    module: &Module,
+    prompt: &Prompt,
+) -> Option<&'v str> {
+    let second = match prompt.key.as_str() {
+        "defaultMode" => all.get(MODE_VARIABLE).map(|mode| mode.trim()),
+        "autoUpdateCheck" => {
+            all.get(UPDATE_VARIABLE).map(|on| if on.trim() == "true" { "yes" } else { "no" })
+        }
+        _ => None,
+    };
+    second.or_else(|| all.get(&prompt_variable(module, prompt)).map(String::as_str))
+}
+
+/// A value is the rest of its line, with no quoting.
+fn assignment(line: &str) -> Option<(&str, &str)> {
+    let line = line.trim_start();
+    line.split_once('=')
+        .filter(|_| !line.starts_with('#'))
+        .map(|(name, value)| (name.trim_end(), value))
+}

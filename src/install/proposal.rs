@@ -1,0 +1,128 @@
+//! The changes that a command would make to one folder, and the act of making them.
+
+use anyhow::{Context, Result};
+use camino::Utf8PathBuf;
+use similar::TextDiff;
+
+use super::content::{Content, Mode};
+use super::transaction::{self, Transaction};
+use super::{Folder, backup, verify};
+use crate::catalog::Scope;
+use crate::fs::Confined;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Verb {
+    Remove,
+    /// Bring back a file from a backup.
+    Restore,
+    Copy,
+    Link,
+    Merge,
+    /// One of the installer's own files.
+    Write,
+}
+
+#[derive(Debug)]
+pub(crate) struct Change {
+    pub(crate) verb: Verb,
+    pub(crate) target: Confined,
+    /// Whether a link at the target is written through.
+    pub(super) follow: bool,
+    pub(super) old: Option<Content>,
+    pub(super) new: Option<Content>,
+}
+
+impl Change {
+    /// Whether something is at the target now.
+    pub(crate) fn replaces(&self) -> bool {
+        self.old.is_some()
+    }
+
+    /// The change as a unified diff.
+    pub(crate) fn diff(&self) -> String {
+        let [old, new] = [&self.old, &self.new]
+            .map(|side| String::from_utf8_lossy(side.as_ref().map_or(&[], |it| &it.bytes)));
+        let name = self.target.as_str();
+        TextDiff::from_lines(&*old, &*new).unified_diff().header(name, name).to_string()
+    }
+}
+
+/// What a command does, for telling the user.
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    /// In the order that they are made.
+    pub(crate) changes: Vec<Change>,
+    /// The files that stay as the user has them. Each also has a warning.
+    pub(crate) kept: Vec<Confined>,
+    pub(crate) warnings: Vec<String>,
+    /// The folder that gets a copy of everything that is replaced or removed.
+    pub(crate) backup: Option<Utf8PathBuf>,
+    /// The modules that are installed afterwards.
+    pub(crate) modules: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Proposal<'f> {
+    pub(crate) folder: &'f Folder,
+    pub(crate) report: Report,
+    pub(super) backup: Option<Confined>,
+    /// Folders of ours that go if nothing is left in them, innermost first.
+    pub(super) empty_folders: Vec<Confined>,
+    /// The targets that must exist afterwards.
+    pub(super) expected: Vec<Confined>,
+}
+
+impl Proposal<'_> {
+    fn transaction<'p>(&'p self, ignore_all: &'p Content) -> Transaction<'p> {
+        let mut transaction = Transaction::new(&self.folder.dir);
+        let changes = &self.report.changes;
+        if let Some(name) = &self.backup {
+            if self.folder.scope == Scope::Project {
+                transaction.swap(
+                    backup::path(name, &Confined::known(".gitignore")),
+                    false,
+                    None,
+                    Some(ignore_all),
+                );
+            }
+            for change in changes.iter().filter(|change| change.replaces()) {
+                transaction.swap(
+                    backup::path(name, &change.target),
+                    false,
+                    None,
+                    change.old.as_ref(),
+                );
+            }
+        }
+        for Change { target, follow, old, new, .. } in changes {
+            transaction.swap(target.clone(), *follow, old.as_ref(), new.as_ref());
+        }
+        self.empty_folders.iter().for_each(|folder| transaction.drop_folder(folder.clone()));
+        transaction
+    }
+}
+
+/// Makes the changes, in every folder or in none.
+pub(crate) fn apply(proposals: &[Proposal<'_>]) -> Result<()> {
+    let ignore_all = Content::file("*\n", Mode::PLAIN);
+    let pending = proposals.iter().filter(|proposal| !proposal.report.changes.is_empty());
+    let pending =
+        Vec::from_iter(pending.map(|proposal| (proposal, proposal.transaction(&ignore_all))));
+    let attempt = || {
+        for (proposal, transaction) in &pending {
+            transaction.run()?;
+            verify::written(proposal)?;
+        }
+        pending.iter().try_for_each(|(_, transaction)| transaction.commit())
+    };
+    let Err(error) = attempt() else { return Ok(()) };
+    for (proposal, _) in &pending {
+        transaction::recover(&proposal.folder.dir).with_context(|| {
+            format!(
+                "{error:#}; undoing the change failed too, and the next ccgm command will try again"
+            )
+        })?;
+    }
+    Err(error.context("the change was undone"))
+}

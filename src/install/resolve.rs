@@ -1,0 +1,284 @@
+//! The first stage: from what was asked for to the modules that the folder will hold.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::manifest::{Header, Installed};
+use super::payload::Payload;
+use super::{Answers, Choice, Folder, Manifest, Origin, Reach, Request, Source};
+use crate::catalog::{Module, Plan, Preset, Soundness, Status};
+use crate::diagnostic::suggest;
+use crate::refusal::refuse;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Selection {
+    /// Exactly these modules. Any other is taken out.
+    Exactly(Choice),
+    /// These modules, leaving the installed ones as they are.
+    Add(Vec<String>),
+    /// What was chosen last time, as the source has it now; the first time, the default preset.
+    Same,
+}
+
+/// A selection, looked up in the source for one folder.
+#[derive(Debug)]
+pub(crate) struct Resolved<'a> {
+    pub(crate) plan: Plan<'a>,
+    previous: Option<Manifest>,
+    header: Header,
+    /// The source as the manifest names it, and whether this run links to it.
+    how: Installed,
+    /// Installed modules that this run does not touch.
+    carried: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// What the folder will hold, once the answers are known.
+#[derive(Debug)]
+pub(super) struct Outcome<'a> {
+    pub(super) plan: Plan<'a>,
+    pub(super) previous: Option<Manifest>,
+    pub(super) header: Header,
+    /// Every module that stays or arrives. One without a payload stays as it is.
+    pub(super) installed: IndexMap<String, Installed>,
+    pub(super) payloads: Vec<Payload>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn resolve(&self, folder: &Folder) -> Result<Resolved<'a>> {
+        let source = self.source;
+        let previous = Manifest::load(folder, Some(source), &self.given)?;
+        let installed = previous.iter().flat_map(|it| it.installed.keys()).cloned().collect_vec();
+        let header = self.header(folder, previous.as_ref())?;
+        let mut warnings = Vec::new();
+        let (plan, carried) = match &self.selection {
+            Selection::Add(names) => (source.plan(None, names)?, installed),
+            Selection::Exactly(choice) => {
+                (source.plan(choice.preset.as_deref(), &choice.added)?, Vec::new())
+            }
+            Selection::Same => {
+                let (known, gone): (Vec<_>, Vec<_>) = (header.choice.added.iter().cloned())
+                    .partition(|name| source.catalog.module(name).is_some());
+                warnings.extend(gone.iter().map(|name| {
+                    format!("`{name}` cannot be read from {}, so it stays as it is", source.origin)
+                }));
+                let carried = previous.as_ref().map(|it| with_dependencies(gone, it));
+                (source.plan(header.choice.preset.as_deref(), &known)?, carried.unwrap_or_default())
+            }
+        };
+        for module in &plan.modules {
+            warnings.extend(self.caveat(module, folder)?);
+        }
+        let can_link = source.origin.folder().is_some();
+        if self.link == Some(true) && !can_link {
+            refuse!(
+                "`--link` needs a folder that stays, not {}; give one to `--from`",
+                source.origin
+            );
+        }
+        let link = can_link && self.link.unwrap_or(header.link_mode);
+        let how =
+            Installed { source: source.origin.stored(folder), link, dependencies: Vec::new() };
+        Ok(Resolved { plan: plan.in_scope(folder.scope), previous, header, how, carried, warnings })
+    }
+
+    /// What a later update will take this install to have been.
+    fn header(&self, folder: &Folder, previous: Option<&Manifest>) -> Result<Header> {
+        let source = self.source;
+        let last = previous.map(|manifest| &manifest.header);
+        let fresh = |choice| Header {
+            scope: last
+                .map(|last| last.scope)
+                .filter(|&it| it == Reach::Both)
+                .unwrap_or(self.reach),
+            link_mode: source.origin.folder().is_some()
+                && self.link.unwrap_or(last.is_some_and(|last| last.link_mode)),
+            source: source.origin.stored(folder),
+            choice,
+        };
+        Ok(match (&self.selection, previous) {
+            (Selection::Exactly(choice), _) => fresh(choice.clone()),
+            (Selection::Add(names), _) => {
+                let mut header = last.cloned().unwrap_or_else(|| fresh(Choice::default()));
+                let added = header.choice.added.iter().chain(names).unique().cloned();
+                header.choice.added = added.collect();
+                header
+            }
+            (Selection::Same, None) => fresh(source.default_choice()?),
+            (Selection::Same, Some(Manifest { header: last, installed, .. })) => {
+                if source.origin == Origin::BuiltIn && last.source != Origin::BuiltIn {
+                    let from = last.source.located(folder);
+                    refuse!(
+                        "{} was installed from {from}; update it with `--from {from}`, or replace it with a built-in `--preset`",
+                        folder.dir
+                    );
+                }
+                let is_gone = |name: &String| source.catalog.preset(name).is_none();
+                fresh(if let Origin::Bundle(_) = source.origin {
+                    Choice { added: last.choice.added.clone(), ..source.default_choice()? }
+                } else if last.choice.preset.as_ref().is_some_and(is_gone) {
+                    Choice { preset: None, added: installed.keys().cloned().collect() }
+                } else {
+                    last.choice.clone()
+                })
+            }
+        })
+    }
+
+    /// Why a module is not installed here, or should not be.
+    fn caveat(&self, module: &Module, folder: &Folder) -> Result<Option<String>> {
+        let (name, scopes) = (&module.name, &module.manifest.scope);
+        if scopes.iter().any(|&scope| self.reach.includes(scope)) {
+            let is_deprecated = module.manifest.status == Status::Deprecated;
+            let applies = is_deprecated && scopes.contains(&folder.scope);
+            return Ok(applies.then(|| format!("`{name}` is deprecated")));
+        }
+        let scope = scopes.iter().join(" or ");
+        if self.names(name.as_str()) {
+            refuse!("`{name}` installs only at {scope} scope; pass `--scope {scope}`");
+        }
+        Ok(Some(format!("left out `{name}`, which installs only at {scope} scope")))
+    }
+
+    /// Whether the module was asked for by name in this run.
+    fn names(&self, module: &str) -> bool {
+        match &self.selection {
+            Selection::Exactly(Choice { added, .. }) | Selection::Add(added) => {
+                added.iter().any(|name| name == module)
+            }
+            Selection::Same => false,
+        }
+    }
+}
+
+impl<'a> Resolved<'a> {
+    /// Fills the placeholders. A module with one that has no answer is left out, and so are its
+    /// dependants; if ccgm installed it earlier, it stays as it is.
+    pub(super) fn render(
+        self,
+        request: &Request<'a>,
+        answers: &Answers<'_>,
+    ) -> Result<Outcome<'a>> {
+        let Self { plan, previous, header, how, mut carried, mut warnings } = self;
+        answers.check(&plan)?;
+        let Source { catalog, origin, .. } = request.source;
+        let link = origin.folder().filter(|_| how.link);
+        let rendered =
+            plan.modules.par_iter().map(|module| Payload::render(catalog, module, answers, link));
+        let mut installed = previous.as_ref().map(|it| it.installed.clone()).unwrap_or_default();
+        let mut arriving = IndexMap::new();
+        let mut lacking = HashMap::<&str, Vec<String>>::new();
+        let mut payloads = Vec::new();
+        for (module, payload) in plan.modules.iter().zip(rendered.collect::<Vec<_>>()) {
+            let (name, dependencies) = (module.name.as_str(), &module.manifest.dependencies);
+            let inherited = dependencies.iter().filter_map(|it| lacking.get(it.as_str())).flatten();
+            let sets = inherited.chain(&payload.unanswered).unique().cloned().collect_vec();
+            if sets.is_empty() {
+                arriving.insert(
+                    name.to_owned(),
+                    Installed { dependencies: dependencies.clone(), ..how.clone() },
+                );
+                payloads.push(payload);
+                continue;
+            }
+            let advice = format!("an unanswered placeholder; pass {}", sets.join(" "));
+            if request.names(name) {
+                refuse!("`{name}` needs {advice}");
+            }
+            warnings.push(format!("left out `{name}`, which needs {advice}"));
+            carried.extend(previous.iter().filter(|it| !it.is_inherited).map(|_| name.to_owned()));
+            lacking.insert(name, sets);
+        }
+        installed.retain(|name, _| carried.contains(name));
+        if let Selection::Add(_) = request.selection {
+            installed.extend(arriving);
+        } else {
+            installed.retain(|name, _| !arriving.contains_key(name));
+            installed = arriving.into_iter().chain(installed).collect();
+        }
+        if installed.is_empty() && request.reach != Reach::Both {
+            refuse!(
+                "that leaves nothing to install: {}",
+                warnings.first().map_or("no module is chosen", String::as_str)
+            );
+        }
+        Ok(Outcome { plan, previous, header, installed, payloads, warnings })
+    }
+}
+
+/// These installed modules, and the installed modules that they need.
+fn with_dependencies(mut names: Vec<String>, manifest: &Manifest) -> Vec<String> {
+    let mut next = 0;
+    while let Some(name) = names.get(next) {
+        let needed = manifest.installed.get(name).into_iter().flat_map(|it| &it.dependencies);
+        let new = needed.filter(|it| !names.contains(it)).cloned().collect_vec();
+        names.extend(new);
+        next += 1;
+    }
+    names
+}
+
+impl Source {
+    /// `standard`, or the only preset there is.
+    pub(crate) fn default_choice(&self) -> Result<Choice> {
+        let only = self.catalog.presets.iter().exactly_one().ok();
+        match self.catalog.preset("standard").or(only) {
+            Some(preset) => Ok(Choice { preset: Some(preset.name.clone()), added: Vec::new() }),
+            None => refuse!(
+                "choose what to install with `--add MODULE` or `--preset NAME` ({})",
+                self.presets()
+            ),
+        }
+    }
+
+    fn presets(&self) -> String {
+        match &self.catalog.presets[..] {
+            [] => "there are no presets".to_owned(),
+            presets => format!("the presets are {}", presets.iter().map(|it| &it.name).join(", ")),
+        }
+    }
+
+    /// The plan that `check` validates, refused with the first error that touches it.
+    fn plan(&self, preset: Option<&str>, added: &[String]) -> Result<Plan<'_>> {
+        let catalog = &self.catalog;
+        let preset = preset.map(|name| self.preset(name)).transpose()?;
+        let names =
+            preset.into_iter().flat_map(Preset::names).chain(added.iter().map(String::as_str));
+        let plan = catalog.plan(names.clone());
+        let needed = plan.modules.iter().flat_map(|module| &module.manifest.dependencies);
+        for name in names.chain(needed.map(String::as_str)) {
+            self.first_error(&format!("modules/{name}"))?;
+        }
+        if let Some(name) = added.iter().find(|name| catalog.module(name).is_none()) {
+            let known = catalog.modules().map(|module| module.name.as_str());
+            let help = suggest(name, known, "check the name, or give its collection to `--from`");
+            refuse!("{} has no module `{name}`; {help}", self.origin);
+        }
+        // `ccgm.toml` can turn an error off, but that does not make a missing file appear.
+        let soundness = Soundness::new(catalog, &[]);
+        match plan.modules.iter().find(|module| !soundness.module(module)) {
+            Some(module) => {
+                refuse!("`{}` lacks a file or a dependency; run `ccgm check`", module.name)
+            }
+            None => Ok(plan),
+        }
+    }
+
+    fn preset(&self, name: &str) -> Result<&Preset> {
+        self.first_error(&format!("presets/{name}.json"))?;
+        match self.catalog.preset(name) {
+            Some(preset) => Ok(preset),
+            None => refuse!("{} has no preset `{name}`; {}", self.origin, self.presets()),
+        }
+    }
+
+    fn first_error(&self, within: &str) -> Result<()> {
+        let first = self.findings.iter().find(|finding| finding.path.starts_with(within));
+        first.map_or(Ok(()), |finding| Err(finding.clone().into()))
+    }
+}

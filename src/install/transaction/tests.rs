@@ -1,0 +1,3 @@
+pub(super) fn fault() -> std::io::Result<()> {
+    Ok(())
+}
