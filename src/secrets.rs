@@ -97,8 +97,7 @@ pub(crate) fn redact(text: &str) -> String {
     let mut text = replace(text, issued(text));
     for (kind, regex) in EACH_LIKELY.iter() {
         let spans = regex.captures_iter(text.as_bytes()).map(|found| secret_part(&found));
-        // `git@github.com` is the user name of a remote.
-        let spans = spans.filter(|span| !text[span.clone()].starts_with("git@"));
+        let spans = spans.filter(|span| *kind != "email" || is_mailbox(&text[span.clone()]));
         text = replace(&text, spans.map(|span| Secret { kind, span }));
     }
     text
@@ -109,6 +108,11 @@ pub(crate) fn may_hold_credential(text: &str) -> bool {
     let mut likely =
         EACH_LIKELY.iter().filter(|(kind, _)| !matches!(*kind, "email" | "phone" | "address"));
     issued(text).next().is_some() || likely.any(|(_, regex)| regex.is_match(text.as_bytes()))
+}
+
+/// `git@github.com` is the user name of a remote, and `logo@2x.png` is a file.
+fn is_mailbox(address: &str) -> bool {
+    !address.starts_with("git@") && !address.contains("@2x.") && !address.contains("@3x.")
 }
 
 fn issued(text: &str) -> impl Iterator<Item = Secret> {
@@ -201,6 +205,7 @@ mod tests {
         for text in [
             "git clone git@github.com:acme/api.git",
             "pnpm add react@18.2.0 on 2026-08-01",
+            "export logo@2x.png",
             "export GH_TOKEN=$TOKEN; max_tokens=4096",
             "Unexpected token: identifier",
             "Send a bearer token; see http://localhost:8080/a@b",

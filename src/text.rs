@@ -170,6 +170,12 @@ mod tests {
     }
 
     #[test]
+    fn an_env_file_gives_its_last_value_unquoted() {
+        let text = "# A=0\nA=1\n export A = 'x=y' \nB=\n";
+        assert_eq!((env_value(text, "A"), env_value(text, "B")), (Some("x=y"), None));
+    }
+
+    #[test]
     fn one_line_cuts_at_the_limit() {
         assert_eq!(one_line("a\n\u{1b}b  c", 9), "a b c");
         assert_eq!(one_line("ééééé", 3), "éé…");

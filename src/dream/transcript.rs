@@ -72,8 +72,14 @@ struct Unmended {
     failure: Failure,
     command: String,
     commands_since: usize,
-    /// Those since that succeeded and did more than look around.
+    /// Those of them that succeeded.
     worked: Vec<String>,
+}
+
+impl Unmended {
+    fn changes(&self) -> impl Iterator<Item = &String> {
+        self.worked.iter().filter(|command| !only_looks(command))
+    }
 }
 
 impl Reader<'_> {
@@ -186,12 +192,12 @@ impl Reader<'_> {
         for mut open in std::mem::take(&mut self.unmended) {
             open.commands_since += 1;
             if !has_failed && open.command == command {
-                if !open.worked.is_empty() {
-                    self.mend(&open.failure, Mend::First, &open.worked.join(" && "));
+                if open.changes().next().is_some() {
+                    self.mend(&open.failure, Mend::First, &open.changes().join(" && "));
                 }
                 continue;
             }
-            if !has_failed && !only_looks(command) {
+            if !has_failed {
                 open.worked.push(command.to_owned());
             }
             self.unmended.push(open);
@@ -204,7 +210,7 @@ impl Reader<'_> {
         for open in self.unmended.extract_if(.., |open| is_due(open)).collect_vec() {
             if let Some(similar) = open.worked.iter().find(|it| resembles(&open.command, it)) {
                 self.mend(&open.failure, Mend::Instead, similar);
-            } else if let Some(next) = open.worked.first() {
+            } else if let Some(next) = open.changes().next() {
                 self.mend(&open.failure, Mend::Next, next);
             }
         }
@@ -259,12 +265,17 @@ fn only_looks(command: &str) -> bool {
     }
 }
 
-/// Whether `other` keeps at least half of the words of `failed`, or nearly its spelling.
+/// Whether `other` has nearly the spelling of `failed`, or does something with half of its words.
 fn resembles(failed: &str, other: &str) -> bool {
     let (failed, other) = (prefix(failed, EXCERPT_CHARS), prefix(other, EXCERPT_CHARS));
     let words = failed.split_whitespace().collect_vec();
     let kept = words.iter().filter(|word| other.split_whitespace().contains(*word)).count();
-    2 * kept >= words.len() || strsim::normalized_levenshtein(failed, other) >= 0.7
+    let is_respelled = strsim::normalized_levenshtein(failed, other) >= 0.7;
+    if only_looks(other) {
+        is_respelled && only_looks(failed)
+    } else {
+        is_respelled || 2 * kept >= words.len()
+    }
 }
 
 #[cfg(test)]
@@ -303,7 +314,9 @@ mod tests {
             ("!npm test; ls; pnpm test", Some(Mend::Instead("pnpm test".into()))),
             ("!npm test; cat a; npm ci; npm test", Some(Mend::First("npm ci".into()))),
             ("!make; just build", Some(Mend::Next("just build".into()))),
-            ("!npm test; npm test", None),
+            ("!cat app.yml; ls; cat app.yaml", Some(Mend::Instead("cat app.yaml".into()))),
+            ("!./deploy.sh; cat ./deploy.sh", None),
+            ("!npm test; ls; npm test", None),
             ("!cargo test; Edit; cargo fmt; cargo test", None),
             ("!npm test; npm ci; !npm test", None),
             ("!npm test; ls; ls; ls; ls; ls; ls; pnpm test", None),

@@ -25,6 +25,10 @@ pub(crate) fn injection(
     let mut settings = store.settings()?;
     settings.token_budget = settings.token_budget.min(MAX_CONTEXT_CHARS / CHARS_PER_TOKEN);
     let logs = [store.read(project)?, store.read(&Name::global())?];
+    for log in &logs {
+        // The lines are hidden either way, and a store that is read-only must still open a session.
+        let _ = store.quarantine(log, now);
+    }
     let query = Query { exclude_conflicts: true, ..Query::default() };
     let hits = search::search(&logs, &query, &settings, now);
     let row = |hit: &Hit| {

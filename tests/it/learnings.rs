@@ -36,7 +36,7 @@ fn hash(sandbox: &Sandbox, id: &str) -> String {
     head(sandbox, id)["content_sha256"].as_str().unwrap().to_owned()
 }
 
-fn injected(sandbox: &Sandbox) -> String {
+pub(crate) fn injected(sandbox: &Sandbox) -> String {
     let hook = sandbox.ccgm("hook learnings-inject").env("CCGM_LEARNINGS_INJECT", "true");
     let reply = hook.stdin(r#"{"source":"startup"}"#).assert().success().json();
     reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned()

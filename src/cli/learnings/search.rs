@@ -104,6 +104,8 @@ impl Args {
             Format::Preamble => print!("{}", search::preamble(&hits, &here, now)?),
             Format::Markdown => print!("{}", search::markdown(&hits, &here, now)?),
         }
+        // The process ends here, and freeing a large store event by event is slow.
+        std::mem::forget(logs);
         Ok(())
     }
 }

@@ -23,7 +23,7 @@ pub(super) enum Command {
         /// What was learned, in a sentence or two
         #[arg(long, value_name = "TEXT", requires = "kind", allow_hyphen_values = true)]
         content: Option<String>,
-        /// The learning as a JSON object with the keys of these options
+        /// The learning as a JSON object: type, content, source, confidence, tags, files, key
         #[arg(long, value_name = "JSON", conflicts_with = "Details")]
         from_json: Option<String>,
         /// Read that JSON object from standard input

@@ -6,7 +6,7 @@ mod review;
 use serde_json::{Value, json};
 
 use crate::client::{Turn, isolated};
-use crate::learnings::{PROJECT, found, rows};
+use crate::learnings::{PROJECT, found, injected, rows};
 use crate::sandbox::{Output, Sandbox, real_data};
 
 const WATERMARKS: &str = "~/.claude/dreaming/state/last-dreamed.json";
@@ -66,6 +66,19 @@ fn a_failure_that_recurs_on_a_later_night_is_proposed_once() {
     transcript(&sandbox, "wednesday", &[("npm test", "worded anew"), ("yarn test", "")]);
     std::fs::remove_dir_all(sandbox.path("~/.claude/dreaming/state")).unwrap();
     sandbox.run("dream run").success().stdout_eq("No new proposals.\n");
+}
+
+#[test]
+fn a_mined_lesson_opens_the_next_session_once_it_is_applied() {
+    let sandbox = Sandbox::new();
+    sandbox.commit().git("remote add origin git@example.org:Acme/API.git");
+    mended_session(&sandbox, "a");
+    mended_session(&sandbox, "b");
+    sandbox.run("dream run").success();
+    let proposal = &proposals(&sandbox)[0];
+    assert_eq!(proposal["project"], "acme-api");
+    sandbox.run(&format!("dream apply {}", proposal["id"])).success();
+    assert!(injected(&sandbox).contains(LESSON));
 }
 
 #[test]
@@ -139,6 +152,8 @@ fn real_client_learns_from_its_own_transcripts() {
         let apply = format!("dream apply {}", proposals(&sandbox)[0]["id"].as_str().unwrap());
         let lesson = "`./check` fails here (no network). Use `./check --local` instead.";
 
+        let review = client.run(&sandbox, "", &[bash("ccgm dream list")]);
+        assert!(review.results()[0].text.contains(lesson));
         let unasked =
             client.run(&sandbox, "--allowedTools Bash", &[bash(&format!("ccgm {apply}"))]);
         assert!(unasked.results()[0].is_error && !unasked.shown().contains(lesson));
