@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::records::{ExperimentStatus, IdeaStatus, Kind, Record, RecordId, Records, SignalStatus};
@@ -89,22 +90,23 @@ fn id(record: &Record) -> (&str, u64) {
     RecordId::sort_key(record.id().unwrap_or_default())
 }
 
-/// The columns are fields. `id` is a link to the record, and so is `file`, which shows its path.
 fn rows<'a>(records: impl Iterator<Item = &'a Record>, columns: &[&str]) -> String {
-    let mut rows = String::new();
-    for record in records {
-        let path = record.source.path.as_str();
-        for &column in columns {
-            let cell = match column {
-                "id" => link(&record.shown(column), path),
-                "file" => link(path, path),
-                _ => markdown(&record.shown(column)),
-            };
-            rows.extend(["| ", &cell, " "]);
-        }
-        rows.push_str("|\n");
+    records.collect_vec().par_iter().map(|record| row(record, columns)).collect()
+}
+
+/// The columns are fields. `id` is a link to the record, and so is `file`, which shows its path.
+fn row(record: &Record, columns: &[&str]) -> String {
+    let path = record.source.path.as_str();
+    let mut row = String::with_capacity(256);
+    for &column in columns {
+        let cell = match column {
+            "id" => link(&record.shown(column), path),
+            "file" => link(path, path),
+            _ => markdown(&record.shown(column)),
+        };
+        row.extend(["| ", &cell, " "]);
     }
-    rows
+    row + "|\n"
 }
 
 /// A bracket in the label would end it early, so it is written as an entity.
