@@ -89,8 +89,10 @@ pub(crate) fn render(
     Ok(template!("text/brief.txt").render(&brief)?)
 }
 
+/// Also drops the bidirectional controls and the tag characters, which hide text from a reader.
 fn quote(text: &str) -> String {
-    one_line(text, MAX_QUOTED_CHARS)
+    let hides = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}');
+    one_line(&text.replace(hides, ""), MAX_QUOTED_CHARS)
 }
 
 /// `ID (DATE)` for each date before today, oldest first.

@@ -2,7 +2,7 @@
 
 use snapbox::str;
 
-use crate::sandbox::{Output, Sandbox};
+use crate::sandbox::{Output, Sandbox, real_data};
 
 pub(crate) fn example() -> Sandbox {
     Sandbox::copy_of(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workspace"))
@@ -24,7 +24,7 @@ Weekly floor: scout once, and make two or more contacts for each running experim
 #[test]
 fn the_brief_names_what_is_late_or_unparsable_and_tames_titles() {
     let sandbox = example();
-    let title = format!("\u{1b}[2J{}", "long ".repeat(900));
+    let title = format!("\u{1b}[2J\u{202e}{}", "long ".repeat(900));
     let idea = format!("---\nid: idea-0003\ntitle: {title}\nstatus: validating\n---\n");
     sandbox.file("ideas/loud/idea.md", idea).file("signals/broken.md", "no front matter");
     let brief = sandbox.run("brief --today 2026-03-21").success().stdout();
@@ -36,7 +36,7 @@ fn the_brief_names_what_is_late_or_unparsable_and_tames_titles() {
     ] {
         assert!(brief.contains(line), "{line} is not in {brief}");
     }
-    assert!(brief.len() < 800 && !brief.contains('\u{1b}'), "{brief}");
+    assert!(brief.len() < 800 && !brief.contains(['\u{1b}', '\u{202e}']), "{brief}");
 }
 
 #[test]
@@ -71,4 +71,129 @@ fn only_a_record_with_its_type_makes_a_root() {
 #[test]
 fn slug_joins_its_arguments() {
     Sandbox::new().run("slug Crème 'brûlée, to go'").success().stdout_eq("creme-brulee-to-go\n");
+}
+
+const STALLS: &str = "signals/2026-03-09-market-stalls-guess-how-much-to-bake.md";
+
+fn index(sandbox: &Sandbox) -> String {
+    sandbox.run("index").success();
+    sandbox.read("INDEX.md").split_once('\n').unwrap().1.to_owned()
+}
+
+#[test]
+fn the_index_lists_each_type_in_its_order() {
+    snapbox::assert_data_eq!(
+        index(&example()),
+        str![[r#"
+
+# Idea engine index
+
+## Ideas (2)
+
+| id | title | status | shape | score | next |
+|---|---|---|---|---|---|
+| [idea-0001](ideas/standing-order-desk/idea.md) | An order desk for wholesale bakeries | validating | hybrid | 19 | exp-0002 |
+| [idea-0002](ideas/allergen-labels/idea.md) | Labels that follow ingredient changes | parked | product | 12 |  |
+
+## Experiments (2)
+
+| id | idea | method | status | deadline |
+|---|---|---|---|---|
+| [exp-0002](experiments/exp-0002-sell-a-paid-trial-week.md) | idea-0001 | concierge | running | 2026-03-20 |
+| [exp-0001](experiments/exp-0001-ask-ten-bakeries.md) | idea-0001 | outreach | done | 2026-03-10 |
+
+## Signals (4)
+
+new 1 · clustered 0 · promoted 3 · dismissed 0
+
+Open signals (new and clustered):
+
+| id | title | evidence | status | cluster |
+|---|---|---|---|---|
+| [sig-0004](signals/2026-03-09-market-stalls-guess-how-much-to-bake.md) | Market stalls guess how much to bake | 1 | new |  |
+
+## Interviews (1)
+
+Latest five:
+
+| date | segment | channel | file |
+|---|---|---|---|
+| 2026-03-04 | wholesale bakeries with 10 to 40 café customers | in-person | [interviews/2026-03-04-wholesale-bakery.md](interviews/2026-03-04-wholesale-bakery.md) |
+
+"#]]
+    );
+}
+
+#[test]
+fn html_and_links_in_a_title_stay_text_in_the_index() {
+    let sandbox = example();
+    let text = "---\nid: sig-0009\ntitle: <b>a</b> | [c](d) e\nstatus: new\n---\n";
+    let index = index(sandbox.file("signals/a (1).md", text));
+    let row = r"| [sig-0009](signals/a%20%281%29.md) | \<b>a\</b> \| \[c\](d) e |  | new |  |";
+    assert!(index.contains(row), "{index}");
+}
+
+#[test]
+fn a_record_as_editors_save_it_reads_like_a_clean_one() {
+    let sandbox = example();
+    let (clean, expected) = (sandbox.read(STALLS), index(&sandbox));
+    for saved in [
+        format!("\u{feff}{clean}"),
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('\n', " \t\n"),
+        clean.replace(": ", ":\u{a0} "),
+    ] {
+        sandbox.file(STALLS, &saved).run("check --strict").success();
+        assert_eq!(index(&sandbox), expected, "{saved:?}");
+    }
+}
+
+#[test]
+fn each_file_that_is_not_loaded_is_named() {
+    let sandbox = example();
+    let signal = sandbox.read(STALLS);
+    sandbox.file("signals/old/a.md", &signal).file("ideas/b.md", &signal);
+    sandbox
+        .file("signals/latin.md", b"---\ntitle: caf\xe9\n")
+        .symlink("signals/loop.md", "loop.md");
+    sandbox.command("mkfifo").arg("signals/pipe.md").assert().success();
+    let report = sandbox.run("check --format json").code(1).json();
+    let found = report["diagnostics"].as_array().unwrap().iter();
+    let found: Vec<_> =
+        found.map(|one| ["path", "rule"].map(|key| one[key].as_str().unwrap())).collect();
+    assert_eq!(
+        found,
+        [
+            ["ideas/b.md", "record-misplaced"],
+            ["signals/latin.md", "file-encoding"],
+            ["signals/loop.md", "file-unreadable"],
+            ["signals/old/a.md", "record-misplaced"],
+            ["signals/pipe.md", "file-unreadable"],
+        ]
+    );
+}
+
+#[test]
+fn check_takes_any_spelling_of_a_file_and_no_missing_one() {
+    let sandbox = example();
+    sandbox.file("signals/broken.md", "no front matter");
+    let absolute = sandbox.path("signals/broken.md");
+    for path in ["./signals//broken.md", "ideas/../signals/broken.md", absolute.to_str().unwrap()] {
+        let output = sandbox.ccgm("check --file").arg(path).assert().code(1).stdout();
+        assert!(output.contains("record-syntax"), "{output}");
+    }
+    sandbox.run(&format!("check --file {STALLS}")).success();
+    sandbox.run("check --file signals/missing.md").code(2);
+}
+
+#[test]
+#[ignore = "needs CCGM_TEST_DATA"]
+fn real_data_workspace_is_valid_and_reproduces_its_index() {
+    let sandbox = Sandbox::copy_of(real_data("first-scout-run"));
+    let expected = sandbox.read("INDEX.md");
+    std::fs::remove_file(sandbox.path("INDEX.md")).unwrap();
+    assert_eq!(index(&sandbox), expected.split_once('\n').unwrap().1);
+    sandbox.run("check").success();
+    sandbox.run("next-id sig").success().stdout_eq("sig-0023\n");
 }
