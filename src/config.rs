@@ -91,8 +91,29 @@ pub(crate) struct Workspace {
     pub(crate) max_budget_eur: u64,
     /// The days from `created` to `deadline` above which an experiment gets a warning.
     pub(crate) max_experiment_days: u32,
-    /// More file-name globs that count as product code, such as `*.py`.
-    pub(crate) product_files: Vec<String>,
+    /// More globs that count as product code, such as `*.py` or `app/**`. Letter case is ignored.
+    #[schemars(with = "Vec<String>")]
+    pub(crate) product_files: Vec<FileGlob>,
+}
+
+/// A glob that is tried on a file's name and on its root-relative path.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct FileGlob(globset::Glob);
+
+impl TryFrom<String> for FileGlob {
+    type Error = globset::Error;
+
+    fn try_from(glob: String) -> Result<Self, Self::Error> {
+        globset::GlobBuilder::new(&glob).case_insensitive(true).build().map(Self)
+    }
+}
+
+impl FileGlob {
+    pub(crate) fn matches(&self, path: &Utf8Path) -> bool {
+        let matcher = self.0.compile_matcher();
+        matcher.is_match(path) || path.file_name().is_some_and(|name| matcher.is_match(name))
+    }
 }
 
 impl Default for Workspace {

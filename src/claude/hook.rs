@@ -34,6 +34,11 @@ impl Event {
     pub(crate) fn input(&self, key: &str) -> Option<&str> {
         self.tool_input.get(key)?.as_str().filter(|text| !text.is_empty())
     }
+
+    /// Whether Claude is still at work only because a Stop hook sent it back.
+    pub(crate) fn was_stop_blocked(&self) -> bool {
+        !matches!(self.stop_hook_active, Value::Null | Value::Bool(false))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

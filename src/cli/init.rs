@@ -1,12 +1,74 @@
+//! `ccgm init [DIR]`
+
 use std::process::ExitCode;
 
-use super::Env;
+use anstream::{eprintln, println};
+use anstyle::AnsiColor;
+use camino::{Utf8Path, Utf8PathBuf};
 
+use super::Env;
+use crate::output::index;
+use crate::scaffold::{self, Folder, Outcome, Step};
+use crate::workspace;
+
+/// Start a collection of modules, or an idea workspace
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:\n  ccgm init my-setup\n  ccgm init my-ideas --workspace")]
+pub(super) struct Args {
+    /// The folder, which is created if need be [default: --root, else this folder]
+    dir: Option<Utf8PathBuf>,
+    /// Start an idea workspace, or take one over from the Python engine
+    #[arg(long)]
+    workspace: bool,
+    /// Back up and replace a workspace's rules, skills and agent, or a collection's example module
+    /// and preset, where yours differ
+    #[arg(long)]
+    force: bool,
+    /// Show what would be done, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
+        let dir = match self.dir {
+            Some(dir) => dir,
+            None => env.given_root()?.unwrap_or_else(|| ".".into()),
+        };
+        let root = scaffold::destination(&dir, &env.cwd, &env.home()?)?;
+        let folder = Folder { root, force: self.force, dry_run: self.dry_run };
+        let (steps, next) = if self.workspace {
+            (
+                workspace::init::init(&folder, jiff::Timestamp::now())?,
+                "fill in founder/constraints.md, start `claude` and type /scout-online",
+            )
+        } else {
+            (scaffold::collection::init(&folder)?, "run `ccgm serve`, and edit what is in modules/")
+        };
+        print(&steps, self.dry_run);
+        let is_new = |step: &Step| step.outcome == Outcome::Added && step.path == index::FILE;
+        if !self.dry_run && steps.iter().any(is_new) {
+            let place =
+                if dir == Utf8Path::new(".") { String::new() } else { format!(", in {dir}") };
+            eprintln!("Next{place}: {next}.");
+        }
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+fn print(steps: &[Step], dry_run: bool) {
+    let [mut added, mut updated, mut skipped] = [0; 3];
+    for Step { path, outcome } in steps {
+        let (total, color, verb, remark) = match outcome {
+            Outcome::Added => (&mut added, AnsiColor::Green, "add", String::new()),
+            Outcome::Updated(how) => (&mut updated, AnsiColor::Cyan, "update", format!(" ({how})")),
+            Outcome::Skipped(why) => (&mut skipped, AnsiColor::Yellow, "skip", format!(" ({why})")),
+            Outcome::Unchanged => continue,
+        };
+        *total += 1;
+        let style = color.on_default();
+        println!("{style}{verb:<6}{style:#} {path}{remark}");
+    }
+    let note = if dry_run { " (dry run: nothing was written)" } else { "" };
+    println!("{added} added, {updated} updated, {skipped} skipped{note}");
 }

@@ -1,6 +1,8 @@
 //! The flat front matter of a record. It looks like YAML and is not: values have no types, no
 //! escapes and no trailing comments, so a title may hold `:` or `#` without quotes.
 
+use std::borrow::Cow;
+
 use crate::diagnostic::{Diagnostic, Source, Span, rules};
 
 rules! {
@@ -163,6 +165,12 @@ fn quoted_length(list: &str) -> Option<usize> {
     list.match_indices(quote).skip(1).map(|(at, _)| at + 1).find(ends_item)
 }
 
+/// How to write one line of text as a value, so that it is read back as it is.
+pub(crate) fn written(text: &str) -> Cow<'_, str> {
+    let is_misread = inline_list(text).is_some() || unquote(text) != text;
+    if is_misread { format!("\"{text}\"").into() } else { text.into() }
+}
+
 fn unquote(text: &str) -> &str {
     let inside = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote);
     inside('"').or_else(|| inside('\'')).unwrap_or(text)
@@ -244,6 +252,11 @@ mod tests {
                 Ok(parsed) => prop_assert!(source.text[..parsed.end].trim_end().ends_with(FENCE)),
                 Err(fault) => prop_assert!(fault.line as usize <= source.text.lines().count()),
             }
+        }
+
+        #[test]
+        fn text_comes_back_as_written(text in "[a,'\"\\[\\]#:]{1,8}") {
+            prop_assert_eq!(read(&format!("a: {}", written(&text))), text);
         }
 
         #[test]

@@ -22,8 +22,10 @@ use rayon::prelude::*;
 use crate::config;
 use crate::diagnostic::{Diagnostic, Rule, Source};
 
+pub(crate) use check::fields::is_placeholder;
 pub(crate) use date::parse_date;
 pub(crate) use files::present;
+pub(crate) use front_matter::written;
 pub(crate) use id::{Prefix, RecordId};
 pub(crate) use kind::Kind;
 pub(crate) use record::{Field, Record};
@@ -102,5 +104,29 @@ impl Records {
             || check::across::check(self, limits),
         );
         [self.faults.clone(), own, across].into_iter().flatten().collect()
+    }
+
+    /// The findings that a write to `path` answers for: those in that file, and those elsewhere
+    /// about an id that it has or had. Unless the text `before` the write is known, any reference
+    /// that does not resolve may be its doing.
+    pub(crate) fn check_write(
+        &self,
+        path: &Utf8Path,
+        before: Option<&str>,
+        limits: &config::Workspace,
+    ) -> Vec<Diagnostic> {
+        let record = self.iter().find(|record| record.source.path.as_str() == path);
+        let former = before.into_iter().flat_map(RecordId::declared_in);
+        let ids: Vec<_> = former.chain(record.and_then(Record::id)).collect();
+        let is_caused = |finding: &Diagnostic| {
+            let marked = finding.snippet.as_ref().map(|line| &line.text[line.span.clone()]);
+            finding.path == path
+                || marked.is_some_and(|text| ids.contains(&text))
+                || (before.is_none() && finding.rule == check::across::UNRESOLVED)
+        };
+        let faults = self.faults.iter().filter(|fault| fault.path == path).cloned();
+        let own = record.into_iter().flat_map(|record| check::record(record, limits));
+        let across = check::across::check(self, limits).into_iter().filter(is_caused);
+        faults.chain(own).chain(across).collect()
     }
 }

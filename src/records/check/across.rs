@@ -18,7 +18,7 @@ rules! {
     ///
     /// The ids in `related`, `ideas`, `signals`, `next`, `idea` and `promoted_to` must belong to
     /// records that parse. Write the target first, then the reference.
-    UNRESOLVED: Error = "record-unresolved-id";
+    pub(in crate::records) UNRESOLVED: Error = "record-unresolved-id";
 
     /// More ideas are validating than the workspace allows.
     ///

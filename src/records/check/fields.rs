@@ -52,7 +52,7 @@ pub(super) fn check(record: &Record, findings: &mut Vec<Diagnostic>) {
     }
 }
 
-pub(super) fn is_placeholder(value: &str) -> bool {
+pub(crate) fn is_placeholder(value: &str) -> bool {
     value.trim_start().starts_with('<') && value.trim_end().ends_with('>')
 }
 

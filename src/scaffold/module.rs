@@ -1,0 +1,56 @@
+//! A new module: a manifest, a README and one rule, valid as they are.
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::json;
+
+use super::first_free;
+use crate::catalog::{Catalog, ModuleName};
+use crate::fs;
+use crate::records::slug;
+use crate::refusal::refuse;
+use crate::text::template;
+
+const MAX_NAME_BYTES: usize = 100;
+
+/// Creates `modules/NAME` and returns that path.
+pub(crate) fn create(root: &Utf8Path, name: &str) -> Result<Utf8PathBuf> {
+    if ModuleName::new(name).is_none() || name.len() > MAX_NAME_BYTES {
+        refuse!(
+            "{name:?} cannot name a module: use up to {MAX_NAME_BYTES} ASCII letters, digits and \
+             hyphens, as in `{}`",
+            slug(name)
+        );
+    }
+    let _lock = fs::lock(root)?;
+    let taken = fs::list(&root.join("modules"))?;
+    if let Some(other) = taken.iter().find(|other| other.eq_ignore_ascii_case(name)) {
+        refuse!("modules/{other} exists already; choose another name");
+    }
+    for (path, text) in files(name, &Catalog::outline(root))? {
+        fs::write_new(&root.join(path), text.as_bytes(), 0o644)?;
+    }
+    Ok(Utf8Path::new("modules").join(name))
+}
+
+/// Each file by its root-relative path. The rule gets a target that no other module has.
+pub(super) fn files(name: &str, catalog: &Catalog) -> Result<[(String, String); 3]> {
+    let others = catalog.modules().filter(|module| module.name.as_str() != name);
+    let entries = others.flat_map(|module| module.manifest.files.values());
+    let rule = first_free(|suffix| {
+        let rule = format!("rules/{name}{suffix}.md");
+        entries
+            .clone()
+            .all(|entry| !entry.target.as_str().eq_ignore_ascii_case(&rule))
+            .then_some(rule)
+    });
+    let words = name.replace(['-', '_'], " ");
+    let (initial, rest) = words.split_at(1);
+    let context = json!({ "name": name, "title": initial.to_uppercase() + rest, "rule": rule });
+    let path = |file: &str| format!("modules/{name}/{file}");
+    Ok([
+        (path(&rule), template!("module/rule.md").render(&context)?),
+        (path("README.md"), template!("module/README.md").render(&context)?),
+        (path("module.json"), template!("module/module.json").render(&context)?),
+    ])
+}
