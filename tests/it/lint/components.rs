@@ -71,7 +71,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("target-never-found", ".claude/rules/ID.md", "ID"),
     (PASSES, RULE, "Ask @ann about @types/node, `@gone.md` and @~/notes.md."),
     ("import-broken", RULE, "Follow @../style.md."),
-    (PASSES, RULE, "[a](url) [b](https://a.org/b.md) `[c](c.md)` [d](#d) [e](ID.md#top)"),
+    (PASSES, RULE, "[a](url) [b](https://a.org/b.md) `[c](c.md)` [d](#d) [e](ID.md#d)\n# D"),
     ("installed-link-broken", RULE, "See [the guide](guide.md)."),
     ("hidden-text", RULE, "Be kind.\u{e0048}\u{e0069}"),
     ("invisible-character", RULE, "git pu\u{200b}sh"),

@@ -100,6 +100,7 @@ fn a_budget_fails_the_check_and_names_the_largest_parts() {
     sandbox.run("check --strict").success();
     sandbox.file("ccgm.toml", "[budget]\nmodule = 149\npreset = 152\npresets = { q = 1 }\n");
     let output = sandbox.run("check --format short").code(1).stdout();
+    assert_eq!(output.matches("error[budget-exceeded]").count(), 2);
     assert!(output.contains("budget of 149 (largest: rules/a.md 100, lib/more.md 50)"), "{output}");
     assert!(output.contains("budget of 152 (largest: big 150, small 3)"), "{output}");
     assert!(
