@@ -60,12 +60,13 @@ fn print(steps: &[Step], dry_run: bool) {
     let [mut added, mut updated, mut skipped] = [0; 3];
     for Step { path, outcome } in steps {
         let (total, color, verb, remark) = match outcome {
-            Outcome::Added => (&mut added, AnsiColor::Green, "add", String::new()),
-            Outcome::Updated(how) => (&mut updated, AnsiColor::Cyan, "update", format!(" ({how})")),
-            Outcome::Skipped(why) => (&mut skipped, AnsiColor::Yellow, "skip", format!(" ({why})")),
+            Outcome::Added => (&mut added, AnsiColor::Green, "add", ""),
+            Outcome::Updated(how) => (&mut updated, AnsiColor::Cyan, "update", how.as_str()),
+            Outcome::Skipped(why) => (&mut skipped, AnsiColor::Yellow, "skip", *why),
             Outcome::Unchanged => continue,
         };
         *total += 1;
+        let remark = if remark.is_empty() { String::new() } else { format!(" ({remark})") };
         let style = color.on_default();
         println!("{style}{verb:<6}{style:#} {path}{remark}");
     }

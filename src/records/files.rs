@@ -105,7 +105,7 @@ fn is_prose(path: &Utf8Path) -> bool {
 }
 
 /// A warning if this file, which is not loaded as a record, says that it is one.
-pub(super) fn misplaced(root: &Utf8Path, path: &Utf8Path) -> Option<Diagnostic> {
+pub(crate) fn misplaced(root: &Utf8Path, path: &Utf8Path) -> Option<Diagnostic> {
     let source = Source::new(path, read_lossy(&root.join(path))?);
     let (written, kind) = claimed_kind(&source.text)?;
     let message = format!("this {kind} is not loaded from where it lies");

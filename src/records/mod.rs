@@ -24,7 +24,7 @@ use crate::diagnostic::{Diagnostic, Rule, Source};
 
 pub(crate) use check::fields::is_placeholder;
 pub(crate) use date::parse_date;
-pub(crate) use files::present;
+pub(crate) use files::{misplaced, present};
 pub(crate) use front_matter::written;
 pub(crate) use id::{Prefix, RecordId};
 pub(crate) use kind::Kind;

@@ -2,27 +2,40 @@
 
 use anyhow::Result;
 
-use super::{Folder, Step, module};
+use super::{Folder, Outcome, Step, module};
 use crate::catalog::Catalog;
 use crate::config;
+use crate::output::index::{self, State};
+use crate::records::Records;
+use crate::refusal::refuse;
 use crate::text::template;
 
 const MODULE: &str = "house-style";
 
 pub(crate) fn init(folder: &Folder) -> Result<Vec<Step>> {
+    let catalog = Catalog::outline(&folder.root);
+    if catalog.is_empty() && folder.has("founder/constraints.md") {
+        refuse!("{} is an idea workspace; add `--workspace` to update it", folder.root);
+    }
     let mut steps = vec![
         folder.seed(config::FILE, template!("collection/config.toml").source)?,
         folder.seed("README.md", template!("collection/README.md").source)?,
         folder.seed(".gitignore", template!("collection/gitignore").source)?,
     ];
     // A collection that has modules of its own needs no example, unless it asks for one.
-    let catalog = Catalog::outline(&folder.root);
     if folder.force || catalog.is_empty() || catalog.module(MODULE).is_some() {
         for (path, text) in module::files(MODULE, &catalog)? {
             steps.push(folder.reseed(&path, &text)?);
         }
         steps.push(folder.reseed("presets/default.json", &format!("[\"{MODULE}\"]\n"))?);
     }
-    steps.push(folder.index()?);
+    let mut listing = folder.index()?;
+    if listing.outcome == Outcome::Unchanged
+        && !folder.dry_run
+        && index::refresh(&folder.root, &Records::load(&folder.root))? == State::Stale
+    {
+        listing.outcome = Outcome::Updated(String::new());
+    }
+    steps.push(listing);
     Ok(steps)
 }

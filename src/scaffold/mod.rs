@@ -32,7 +32,7 @@ pub(crate) struct Step {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Outcome {
     Added,
-    /// With a remark, such as where the old file is.
+    /// With a remark that may be empty, such as where the old file is.
     Updated(String),
     /// With the reason.
     Skipped(&'static str),

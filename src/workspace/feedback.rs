@@ -1,9 +1,10 @@
 //! What Claude is told about the records: when a session starts, after a write, and when it stops.
 
 use anyhow::Result;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use jiff::civil::Date;
+use strum::VariantArray;
 
 use super::Target;
 use crate::claude::hook::{Event, Reply};
@@ -11,7 +12,7 @@ use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Summary};
 use crate::output::index::{self, State};
 use crate::pipeline::{Project, rules};
-use crate::records::{Records, brief};
+use crate::records::{Kind, Records, brief, misplaced};
 use crate::text::{count, one_line};
 
 const MAX_LISTED: usize = 20;
@@ -34,7 +35,7 @@ pub(crate) fn post_write(target: &Target<'_>, event: &Event) -> Reply {
     let root = target.root;
     let Some((path, _)) = target.records().find_or_first(|(path, _)| root.join(path).exists())
     else {
-        return Reply::Pass;
+        return stray(target);
     };
     // A fault in `ccgm.toml` is not this write's. The stop hook reports it.
     let config = Config::load(root).unwrap_or_default();
@@ -60,6 +61,21 @@ pub(crate) fn post_write(target: &Target<'_>, event: &Event) -> Reply {
         Ok(_) if text.is_empty() => Reply::Pass,
         Ok(_) => Reply::Context { event: "PostToolUse", text },
     }
+}
+
+/// A warning for a record that missed its place in a record folder, which no later hook would show.
+fn stray(target: &Target<'_>) -> Reply {
+    let is_near =
+        |path: &&Utf8PathBuf| Kind::VARIANTS.iter().any(|kind| path.starts_with(kind.folder()));
+    let finding =
+        target.inside.iter().filter(is_near).find_map(|path| misplaced(target.root, path));
+    let settled = finding.and_then(|finding| {
+        rules::settle(vec![finding], &Config::load(target.root).unwrap_or_default()).pop()
+    });
+    settled.map_or(Reply::Pass, |finding| Reply::Context {
+        event: "PostToolUse",
+        text: finding.to_string(),
+    })
 }
 
 /// What the file held before the write, if the client says.

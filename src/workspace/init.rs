@@ -54,7 +54,9 @@ fn install_module(folder: &Folder, now: Timestamp) -> Result<Vec<Step>> {
     let step =
         |target: &Utf8Path, outcome| Step { path: Utf8Path::new(CLAUDE_DIR).join(target), outcome };
     let backup = report.backup.as_deref().map(|dir| dir.strip_prefix(root).unwrap_or(dir));
-    let changed = report.changes.iter().map(|change| {
+    // The installer's own manifest is no news.
+    let changes = report.changes.iter().filter(|change| change.verb != Verb::Write);
+    let changed = changes.map(|change| {
         let swap = (swapped > 0 && change.target.as_str() == settings::FILE)
             .then(|| format!("replaces {} of the Python engine", count(swapped, "hook")));
         let remark =

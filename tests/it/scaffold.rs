@@ -73,6 +73,14 @@ fn a_collection_with_modules_gets_no_example() {
 }
 
 #[test]
+fn the_index_of_an_empty_root_gains_the_example() {
+    let sandbox = Sandbox::new();
+    sandbox.run("index --root .").success();
+    assert!(sandbox.run("init").success().stdout().contains("\nupdate INDEX.md\n"));
+    sandbox.run("build --strict --check").success();
+}
+
+#[test]
 fn init_refuses_folders_that_were_surely_not_meant() {
     let sandbox = Sandbox::new();
     sandbox.file("a-file", "");

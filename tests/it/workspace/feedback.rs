@@ -83,6 +83,17 @@ fn only_a_record_is_worth_a_new_index() {
 }
 
 #[test]
+fn a_record_beside_its_place_gets_a_warning_and_a_template_none() {
+    let sandbox = example();
+    let write = |path| {
+        sandbox.file(path, "---\ntype: idea\n---\n");
+        hook(&sandbox, "post-write", &json!({ "tool_input": { "file_path": path } }))
+    };
+    assert!(context(write("ideas/a.md"), "PostToolUse").contains("`ideas/SLUG/idea.md`"));
+    write("templates/idea.md").success().stdout_eq("");
+}
+
+#[test]
 fn an_index_that_cannot_be_written_is_reported_and_left_alone() {
     let sandbox = example();
     sandbox.file("~/notes", "mine").symlink("INDEX.md", sandbox.path("~/notes"));

@@ -34,9 +34,8 @@ add    .claude/skills/scout-online/sources/review-sites.md
 add    .claude/skills/scout-online/sources/reddit-forums.md
 add    .claude/skills/log-experiment/SKILL.md
 add    .claude/settings.json
-add    .claude/.ccgm-manifest.json
 add    INDEX.md
-24 added, 0 updated, 0 skipped
+23 added, 0 updated, 0 skipped
 
 "#]]);
     sandbox.run("build --strict --check").success();
@@ -60,6 +59,7 @@ fn force_updates_the_claude_parts_and_nothing_of_the_founders() {
     for path in own.iter().chain([&RULE]) {
         sandbox.file(path, "mine");
     }
+    assert!(sandbox.run("init --force").code(1).stderr().contains("add `--workspace`"));
     sandbox.run("init --workspace").success();
     assert_eq!(sandbox.read(RULE), "mine");
     sandbox.run("init --workspace --force").success();
