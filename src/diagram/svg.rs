@@ -143,7 +143,7 @@ mod tests {
         for kept in ["<a href=\"a&quot;.html\">", ">one<", "&lt;T&gt;", "url(#fig.1.end0)"] {
             assert!(svg.contains(kept), "{kept} in {svg}");
         }
-        for dropped in ["<img", "style", "javascript", "foreignObject", "merman"] {
+        for dropped in ["<img", "<style", " style=", "javascript", "foreignObject", "merman"] {
             assert!(!svg.contains(dropped), "{dropped} in {svg}");
         }
     }

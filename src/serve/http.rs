@@ -4,6 +4,7 @@
 //! thread pool stalls on the connections that a browser keeps alive.
 
 use std::io::{self, Write};
+use std::net::TcpStream;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -21,6 +22,9 @@ const SCRIPT: &str = "__ccgm/reload.js";
 const HTML: &str = "text/html; charset=utf-8";
 /// How often a silent event stream repeats itself, which is how a closed tab is noticed.
 const HEARTBEAT: Duration = Duration::from_secs(15);
+/// How long the server waits for a request before it gives itself a [`nudge`].
+const MIN_PATIENCE: Duration = Duration::from_millis(10);
+const MAX_PATIENCE: Duration = Duration::from_millis(400);
 
 /// None of the headers holds anything that the request brought.
 struct Response {
@@ -44,12 +48,25 @@ impl Response {
 }
 
 pub(super) fn answer_all(server: &Server, stage: &Stage, report: &(dyn Fn(Event<'_>) + Sync)) {
+    let mut patience = MIN_PATIENCE;
     std::thread::scope(|scope| {
-        for request in server.incoming_requests() {
-            // A browser that has gone needs no answer.
-            scope.spawn(|| drop(answer(request, stage, report)));
+        while let Ok(request) = server.recv_timeout(patience) {
+            if let Some(request) = request {
+                // A browser that has gone needs no answer.
+                scope.spawn(|| drop(answer(request, stage, report)));
+                patience = MIN_PATIENCE;
+            } else {
+                nudge(server);
+                patience = MAX_PATIENCE.min(patience * 2);
+            }
         }
     });
+}
+
+/// In a burst, tiny_http queues several connections for one idle thread, and those behind an event
+/// stream would wait for ever. An empty connection starts a thread that then takes the next of them.
+fn nudge(server: &Server) {
+    drop(server.server_addr().to_ip().map(TcpStream::connect));
 }
 
 fn answer(request: Request, stage: &Stage, report: &dyn Fn(Event<'_>)) -> io::Result<()> {

@@ -1,1 +1,275 @@
+//! The pages of the site. What needs a browser is in `tests/browser`.
 
+use itertools::Itertools;
+use serde_json::json;
+use snapbox::str;
+
+use crate::build::{collection, contents};
+use crate::sandbox::{Output, Sandbox};
+
+fn assert_has(sandbox: &Sandbox, path: &str, parts: &[&str]) {
+    let text = sandbox.read(&format!("dist/{path}"));
+    for part in parts {
+        assert!(text.contains(part), "{path} lacks {part}:\n{text}");
+    }
+}
+
+/// The files of the site, downloads aside, that hold `needle`.
+fn holding(sandbox: &Sandbox, needle: &str) -> Vec<String> {
+    let files = contents(&sandbox.path("dist")).into_iter();
+    let found = files.filter(|(path, bytes)| {
+        !path.starts_with("marketplace") && String::from_utf8_lossy(bytes).contains(needle)
+    });
+    found.map(|(path, _)| path.display().to_string()).collect()
+}
+
+fn workspace() -> Sandbox {
+    Sandbox::copy_of(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workspace"))
+}
+
+#[test]
+fn a_module_shows_what_it_installs_and_never_offers_its_fragment() {
+    let sandbox = collection();
+    let handler = json!({ "type": "command", "command": "sh $HOME/.claude/hooks/go.sh" });
+    let fragment =
+        json!({ "hooks": { "PreToolUse": [{ "matcher": "Bash|Edit", "hooks": [handler] }] } })
+            .to_string();
+    sandbox.module(
+        "tool",
+        &[("hooks/go.sh", "echo hi\n"), ("settings.json", &fragment)],
+        json!({ "dependencies": ["base"], "scope": ["global"] }),
+    );
+    sandbox.file("presets/all.json", r#"["tool"]"#).run("build --strict").success();
+    assert_has(
+        &sandbox,
+        "modules/tool/index.html",
+        &["ccgm install --add tool", "Bash|Edit", "modules/tool/files/hooks/go.sh.html"],
+    );
+    assert_has(
+        &sandbox,
+        "modules/tool.md",
+        &[r"| PreToolUse | `Bash\|Edit` |", "| settings.json | `settings.json` | merge |"],
+    );
+    assert_has(
+        &sandbox,
+        "modules/base.md",
+        &["Needed by: [app](/modules/app.md), [tool](/modules/tool.md)", "leaves out"],
+    );
+    assert_has(&sandbox, "modules/tool/files/hooks/go.sh.html", &["id=\"L1\"", "hl-function"]);
+    assert_has(&sandbox, "presets/all.md", &["[base](/modules/base.md) (pulled in)"]);
+    assert_has(&sandbox, "diagrams/hooks-all/index.html", &["<svg class=\"flowchart\"", ">go.sh<"]);
+    assert_eq!(sandbox.read("dist/modules/tool/files/hooks/go.sh.txt"), "echo hi\n");
+    assert!(!sandbox.exists("dist/modules/tool/files/settings.json.txt"));
+    let module = sandbox.json("dist/modules/tool.json");
+    assert_eq!(
+        (&module["files"][1]["rawUrl"], module["contentFiles"].as_array().unwrap().len()),
+        (&json!(null), 1)
+    );
+}
+
+#[test]
+fn the_endpoints_keep_the_shape_that_agents_read() {
+    let sandbox = collection();
+    sandbox
+        .commit()
+        .run("build --base-url https://example.org/my/setup --repo-url https://github.com/o/r")
+        .success();
+    let (index, sha) = (sandbox.json("dist/modules.json"), sandbox.git("rev-parse HEAD"));
+    let keys = |value: &serde_json::Value| value.as_object().unwrap().keys().join(" ");
+    assert_eq!(
+        keys(&index["meta"]),
+        "schemaVersion sourceSha generatedAt moduleCount categories notice"
+    );
+    assert_eq!(
+        keys(&index["modules"][0]),
+        "id name displayName description summary category scope dependencies tags status configPrompts files \
+         inventory contextCostTokens lastUpdated presets sourceUrl"
+    );
+    let base = &index["modules"][1];
+    assert_eq!(
+        (&base["presets"], &base["lastUpdated"]),
+        (&json!(["all", "small"]), &index["meta"]["generatedAt"])
+    );
+    assert_eq!(base["sourceUrl"], format!("https://github.com/o/r/tree/{sha}/modules/base"));
+    assert_eq!(
+        base["files"][0]["rawUrl"],
+        "https://example.org/my/setup/modules/base/files/rules/base.md.txt"
+    );
+    assert_eq!(sandbox.json("dist/presets.json")["presets"][0]["modules"], json!(["app"]));
+    assert_has(
+        &sandbox,
+        "llms.txt",
+        &["[app](https://example.org/my/setup/modules/app.md): The app module."],
+    );
+    assert_has(&sandbox, "llms-full.txt", &["Be brief."]);
+    assert_has(&sandbox, "sitemap.xml", &["<loc>https://example.org/my/setup/presets/all/</loc>"]);
+    assert_has(
+        &sandbox,
+        "presets/all/index.html",
+        &[r#"rel="canonical" href="https://example.org/my/setup/presets/all/""#],
+    );
+    assert_has(&sandbox, "404.html", &[r#"href="/my/setup/assets/site.css""#]);
+}
+
+#[test]
+fn links_lead_to_pages_and_broken_ones_become_text() {
+    let sandbox = collection();
+    sandbox
+        .file("docs/shot.png", "png")
+        .file("site/static/kit.zip", "zip")
+        .file("docs/b.md", "# B\n## Ünï code\n");
+    let links = "[1](b.md#ünï-code) [2](../modules/base/) [3](../modules/base/rules/base.md#base) [4](/presets/all/) \
+                 [5](/kit.zip) ![6](shot.png)\n[7](b.md#uni-code) [8](c.md)\n[9](javascript:alert(1))";
+    sandbox.file("docs/a.md", links);
+    sandbox.run("check --format short").success().stdout_eq(str![[r#"
+docs/a.md:2:1: warning[link-broken]: `docs/b.md` has no heading `#uni-code` (did you mean `ünï-code`?)
+docs/a.md:2:20: warning[link-broken]: `docs/c.md` does not exist (did you mean `docs/a.md`?)
+docs/a.md:3:1: warning[link-broken]: a `javascript:` address is not linked ([..])
+0 errors, 3 warnings
+
+"#]]);
+    sandbox.run("build").success().stdout_eq("...\n[..]0 errors, 3 warnings\n");
+    assert_has(
+        &sandbox,
+        "docs/a/index.html",
+        &[
+            r#"<a href="../../docs/b/#%C3%BCn%C3%AF-code">1</a> <a href="../../modules/base/">2</a>"#,
+            r#"base/files/rules/base.html#base">3</a> <a href="../../presets/all/">4</a>"#,
+            "<a href=\"../../kit.zip\">5</a> <img src=\"../../media/docs/shot.png\" alt=\"6\" />\n7 8\n9",
+        ],
+    );
+    assert_eq!(sandbox.read("dist/media/docs/shot.png") + &sandbox.read("dist/kit.zip"), "pngzip");
+    assert_eq!(holding(&sandbox, "javascript:"), [""; 0]);
+}
+
+#[test]
+fn an_authors_text_stays_text_everywhere() {
+    let evil = "<script>x</script>\"'{{ 7 * 7 }}";
+    let sandbox = collection();
+    let hooks =
+        json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": evil }] }] } })
+            .to_string();
+    let rule = format!("# {evil}\n\n## {evil}\n<!-- aside -->\n{evil}\n\n```{evil}\n{evil}\n```\n");
+    let manifest =
+        json!({ "displayName": evil, "description": evil, "tags": [evil], "category": evil });
+    sandbox.module("m", &[("rules/a <b>\".md", &rule), ("settings.json", &hooks)], manifest);
+    sandbox
+        .file("presets/all.json", r#"["m"]"#)
+        .file("ccgm.toml", format!("site.title = {}", json!(evil)));
+    let built = sandbox.run("build").success();
+    assert!(!built.stderr().contains("link-broken"), "{}", built.stderr());
+    for needle in ["<script>x", "<b>\"", "aside"] {
+        assert_eq!(
+            holding(&sandbox, needle).iter().find(|path| path.ends_with(".html")),
+            None,
+            "{needle}"
+        );
+    }
+    assert_has(&sandbox, "modules/m/index.html", &["&lt;script&gt;x", "{{ 7 * 7 }}"]);
+    assert_has(&sandbox, "llms.txt", &[r"\<script>x"]);
+}
+
+#[test]
+fn ids_are_unique_and_search_uses_them() {
+    let sandbox = collection();
+    let chart = "```mermaid\nflowchart LR\n  a --> b\n```\n";
+    let readme = format!(
+        "# App\n## ui.main\n## Same\n{chart}## Same\nneedle[^ui.main]\n{chart}\n[^ui.main]: n\n\n```mermaid\npie\n```\n"
+    );
+    sandbox.file("modules/app/README.md", readme).run("build --strict").success();
+    let html = sandbox.read("dist/modules/app/index.html");
+    let ids =
+        html.split(" id=\"").skip(1).map(|rest| rest.split('"').next().unwrap()).collect_vec();
+    assert!(
+        ids.iter().all_unique() && ids.contains(&"same-1") && ids.contains(&"fig.2.title"),
+        "{ids:?}"
+    );
+    assert!(html.contains("data-language=\"mermaid\"><code>pie"));
+    let index = sandbox.json("dist/search.json");
+    let page = index.as_array().unwrap().iter().find(|page| page["url"] == "modules/app/").unwrap();
+    assert_eq!(page["sections"][3][0], "same-1");
+    assert!(page["sections"][3][2].as_str().unwrap().contains("needle"));
+}
+
+#[test]
+fn records_have_a_board_and_back_links() {
+    let sandbox = workspace();
+    sandbox.run("build --strict").success();
+    assert_has(
+        &sandbox,
+        "records.md",
+        &["## Ideas: validating", "idea-0001, 19 of 25", "## Signals: wholesale-orders"],
+    );
+    assert_has(
+        &sandbox,
+        "records/idea-0001.md",
+        &["## Cited by", "(/records/exp-0001.md)", "(/records/sig-0002.md)"],
+    );
+}
+
+#[test]
+fn an_interview_is_published_only_with_the_setting_and_consent() {
+    let sandbox = workspace();
+    let agreed = "interviews/2026-03-04-wholesale-bakery.md";
+    let refused = sandbox
+        .read(agreed)
+        .replace("consent: yes", "consent: no")
+        .replace("part-timer", "whisperer");
+    sandbox
+        .file("interviews/2026-03-05-hush.md", refused)
+        .file("founder/profile.md", "savings")
+        .file("founder/me.png", "savings");
+    sandbox.file("docs/a.md", "[a](../interviews/2026-03-05-hush.md) [b][b] ![c](../founder/me.png)\n\n[b]: ../founder/profile.md");
+    let signal = "signals/2026-03-02-bakeries-retype-cafe-orders.md";
+    sandbox.file(
+        signal,
+        sandbox
+            .read(signal)
+            .replace("https://example.org/forum/wholesale-orders", "interviews/2026-03-05-hush.md"),
+    );
+    sandbox.commit().run("build --repo-url https://github.com/o/r").success();
+    assert_eq!(holding(&sandbox, "copies them into a spreadsheet"), [""; 0]);
+
+    sandbox
+        .file("ccgm.toml", "site.publish_interviews = true")
+        .run("build --repo-url https://github.com/o/r")
+        .success();
+    assert_has(&sandbox, "records/2026-03-04-wholesale-bakery/index.html", &["part-timer"]);
+    for secret in ["whisperer", "hush", "savings", "founder/"] {
+        assert_eq!(holding(&sandbox, secret), [""; 0], "{secret}");
+    }
+    sandbox.symlink("site/static/me.md", "../../founder/profile.md");
+    assert!(sandbox.run("build").code(1).stderr().contains("page-not-public"));
+}
+
+#[test]
+fn the_root_can_replace_or_extend_any_template() {
+    let sandbox = collection();
+    sandbox
+        .file(
+            "templates/html/base.html",
+            r#"{% extends "ccgm/base.html" %}{% block head %}<meta name="mine">{% endblock %}"#,
+        )
+        .file("templates/missing.html", "Lost: {{ site.title }}")
+        .file("templates/text/site/llms.txt", "{{ title }}")
+        .file("templates/assets/custom.css", "a{}")
+        .run("build --strict")
+        .success();
+    assert_has(&sandbox, "presets/all/index.html", &["<meta name=\"mine\">"]);
+    assert_eq!(
+        ["404.html", "llms.txt", "assets/custom.css"]
+            .map(|path| sandbox.read(&format!("dist/{path}"))),
+        ["Lost: Claude Code set-up", "Claude Code set-up", "a{}"]
+    );
+
+    sandbox.file("templates/missing.html", "\n{{ nope }}");
+    assert!(sandbox.run("build").code(1).stderr().contains("templates/missing.html:2:4"));
+    sandbox.file("templates/missing.html", r#"<a href="presets/#nope">"#);
+    assert!(
+        sandbox
+            .run("build --strict")
+            .code(1)
+            .stderr()
+            .contains("`404.html` links to `presets/#nope`")
+    );
+}

@@ -20,6 +20,7 @@ pub(super) struct SiteFrame<'s> {
     /// What leads from this page to the top of the site.
     top: String,
     repo_url: Option<&'s str>,
+    commit: Option<&'s str>,
     nav: Vec<Item>,
     token_method: &'static str,
 }
@@ -101,6 +102,7 @@ impl<'s> Pen<'s> {
             title: project.title(),
             top: self.top.clone(),
             repo_url,
+            commit: project.repo.head().map(|head| head.sha.as_str()),
             nav: nav.collect(),
             token_method: cost::METHOD,
         }

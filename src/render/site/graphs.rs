@@ -13,6 +13,8 @@ use crate::pipeline::Page;
 
 /// Unconnected groups of modules share a picture up to this many boxes.
 const COMFORTABLE_BOXES: usize = 48;
+/// Many arrows fan out of one box here, and need room to pass the other boxes.
+const HEADER: &str = "%%{init: {'flowchart': {'rankSpacing': 130, 'nodeSpacing': 16, 'wrappingWidth': 280}}}%%\nflowchart LR";
 
 #[derive(Debug, Default, Serialize)]
 pub(super) struct Graph {
@@ -52,7 +54,7 @@ impl Sketch {
     fn draw(&self, pen: &Pen<'_>) -> Option<String> {
         let url = |node: &Node| self.urls.get(node.id[1..].parse::<usize>().ok()?)?.clone();
         let fits = (1..=MAX_BOXES).contains(&self.urls.len());
-        fits.then(|| pen.generated(&format!("flowchart LR\n{}", self.lines.join("\n")), &url))?
+        fits.then(|| pen.generated(&format!("{HEADER}\n{}", self.lines.join("\n")), &url))?
     }
 }
 

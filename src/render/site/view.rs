@@ -11,7 +11,7 @@ use super::{Site, graphs, module, overview, preset, records};
 use crate::diagram::Diagram;
 use crate::pipeline::{Page, Route, Section, is_private};
 use crate::repo::Reference;
-use crate::text::{count, one_line};
+use crate::text::one_line;
 
 #[derive(Debug, Serialize)]
 struct Context<'s> {
@@ -120,8 +120,7 @@ impl Site<'_> {
             Page::File(_, file) => file.front_matter.text("description").map_or_else(summary, |text| one_line(text, 400)),
             Page::Preset(preset) => preset.description.clone().unwrap_or_else(|| {
                 let plan = self.project.catalog.plan(preset.names());
-                let names = one_line(&plan.modules.iter().map(|module| &module.name).join(", "), 110);
-                format!("{}: {names}", count(plan.modules.len(), "module"))
+                one_line(&format!("Installs {}.", plan.modules.iter().map(|module| &module.name).join(", ")), 130)
             }),
             Page::Dependencies => "Each arrow leads from a module to one that is installed before it.".to_owned(),
             Page::Hooks(preset) => {

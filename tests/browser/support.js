@@ -1,0 +1,79 @@
+// A throw-away root, the ccgm binary with a cleared environment, and Chromium.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
+const CCGM = process.env.CCGM ?? path.join(CHECKOUT, "target/debug/ccgm");
+
+export function launch() {
+  const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  return chromium.launch({ executablePath });
+}
+
+export class Root {
+  #temp = fs.mkdtempSync(path.join(os.tmpdir(), "ccgm-browser-"));
+  #options = { cwd: path.join(this.#temp, "root"), env: { HOME: this.#temp, PATH: process.env.PATH } };
+  #server;
+
+  /** The example workspace with two modules, a preset, a page and a diagram: every kind of page. */
+  constructor() {
+    fs.cpSync(path.join(CHECKOUT, "examples/workspace"), this.#options.cwd, { recursive: true });
+    const hook = { type: "command", command: "sh $HOME/.claude/hooks/format.sh" };
+    this.module("format", { category: "workflow", tags: ["style"], dependencies: ["review"] }, {
+      "hooks/format.sh": "#!/bin/sh\n# Formats what changed.\ntidy() {\n  echo \"$1\"\n}\n",
+      "settings.json": JSON.stringify({ hooks: { PostToolUse: [{ matcher: "Edit", hooks: [hook] }] } }),
+    });
+    this.module("review", { category: "core", tags: ["git"] }, {
+      "rules/review.md": "# Review\n\n## Café rules\n\nLook for a marmoset `<img src=x onerror=alert(1)>`.\n\n- [x] done\n\n| | b |\n|-|-|\n| 1 | 2 |\n",
+    });
+    this.write("presets/standard.json", '["format"]');
+    this.write("presets/small.json", '["review"]');
+    this.write("docs/guide.md", `# Guide\n\n${"A paragraph to scroll past.\n\n".repeat(120)}## End\n\n\`\`\`json\n{"a": [1, true]}\n\`\`\`\n`);
+    const chart = 'flowchart LR\n  a[Edit a file]:::concept --> b[Format it] --> c[Read the result again]:::concept\n  click b "modules/format/hooks/format.sh#tidy"';
+    this.write("site/diagrams/flow.md", `---\ntitle: Flow\ndescription: An edit is formatted.\n---\n\`\`\`mermaid\n${chart}\n\`\`\`\n`);
+  }
+
+  module(name, manifest, contents) {
+    const files = {};
+    for (const [file, text] of Object.entries(contents)) {
+      this.write(`modules/${name}/${file}`, text);
+      files[file] = { target: file, merge: file === "settings.json" };
+    }
+    const common = { name, displayName: name, description: `The ${name} module.`, scope: ["global"] };
+    this.write(`modules/${name}/module.json`, JSON.stringify({ ...common, ...manifest, files }, null, 2));
+  }
+
+  path(file) {
+    return path.join(this.#options.cwd, file);
+  }
+
+  read(file) {
+    return fs.readFileSync(this.path(file), "utf8");
+  }
+
+  write(file, text) {
+    fs.mkdirSync(path.dirname(this.path(file)), { recursive: true });
+    fs.writeFileSync(this.path(file), text);
+  }
+
+  run(...args) {
+    execFileSync(CCGM, args, this.#options);
+  }
+
+  /** Starts `ccgm serve` and returns its address. */
+  async serve() {
+    this.#server = spawn(CCGM, ["serve", "--port", "0"], { ...this.#options, stdio: ["ignore", "pipe", "ignore"] });
+    const [line] = await once(this.#server.stdout, "data");
+    return String(line).match(/http:\S+/)[0];
+  }
+
+  remove() {
+    this.#server?.kill();
+    fs.rmSync(this.#temp, { recursive: true });
+  }
+}
