@@ -9,6 +9,16 @@ use camino::{Utf8Path, Utf8PathBuf};
 const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
+/// The entries of a git folder that mean that an operation is half done, and its name.
+const OPERATIONS: [(&str, &str); 6] = [
+    ("rebase-merge", "rebase"),
+    ("rebase-apply", "rebase"),
+    ("MERGE_HEAD", "merge"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("REVERT_HEAD", "revert"),
+    ("BISECT_LOG", "bisect"),
+];
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error("cannot run git: {0}")]
@@ -31,6 +41,26 @@ impl Git {
     pub(crate) fn run(&self, args: &[&str]) -> Result<String, Error> {
         let stdout = self.pipe(args, b"")?;
         Ok(String::from_utf8_lossy(&stdout).trim_end_matches('\n').to_owned())
+    }
+
+    /// Whether a full name such as `refs/heads/main` exists.
+    pub(crate) fn has_ref(&self, name: &str) -> bool {
+        self.run(&["show-ref", "--verify", "--quiet", name]).is_ok()
+    }
+
+    /// The full name of the default branch, without fetching: what `origin/HEAD` points to, else
+    /// `main` or `master` of `origin`, else a local one.
+    pub(crate) fn default_ref(&self) -> Option<String> {
+        let head = self.run(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]);
+        let usual = ["remotes/origin/main", "remotes/origin/master", "heads/main", "heads/master"];
+        (head.into_iter().chain(usual.map(|name| format!("refs/{name}"))))
+            .find(|name| self.has_ref(name))
+    }
+
+    /// The rebase, merge or the like that is half done in this checkout.
+    pub(crate) fn operation_in_progress(&self) -> Result<Option<&'static str>, Error> {
+        let git_dir = Utf8PathBuf::from(self.run(&["rev-parse", "--absolute-git-dir"])?);
+        Ok(OPERATIONS.iter().find(|(entry, _)| git_dir.join(entry).exists()).map(|&(_, name)| name))
     }
 
     /// The bytes that the command printed for `input`.
@@ -56,4 +86,9 @@ impl Git {
         let stderr = String::from_utf8_lossy(&output.stderr).trim().to_owned();
         Err(Error::Failed { command: args.first().copied().unwrap_or_default().to_owned(), stderr })
     }
+}
+
+/// The `main` of `refs/heads/main` and of `refs/remotes/origin/main`.
+pub(crate) fn branch_name(full: &str) -> &str {
+    (full.strip_prefix("refs/heads/").or(full.strip_prefix("refs/remotes/origin/"))).unwrap_or(full)
 }

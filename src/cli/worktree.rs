@@ -1,12 +1,132 @@
+//! `ccgm worktree`
+
 use std::process::ExitCode;
 
-use super::Env;
+use anstream::{eprintln, print, println};
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
 
+use super::{Env, exit_code};
+use crate::text::one_line;
+use crate::worktree::Repository;
+use crate::worktree::start::{Base, Started};
+use crate::worktree::sweep::{Branches, Options, Scope};
+
+/// Make a git worktree for a unit of work, or clear away the finished ones
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(
+    after_help = "Example:\n  ccgm worktree start fix/login\n  ccgm worktree sweep --dry-run"
+)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    Start(Start),
+    Sweep(Sweep),
+}
+
+/// Make .claude/worktrees/NAME on a new branch, and print its path
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  cd \"$(ccgm worktree start fix/login)\"")]
+struct Start {
+    /// The name of the branch and of its folder
+    name: String,
+    /// What to cut the branch from [default: the remote default branch]
+    base: Option<String>,
+    /// Check out the branch NAME, which exists already
+    #[arg(long, conflicts_with = "base")]
+    reuse: bool,
+    /// Do not fetch origin first
+    #[arg(long)]
+    no_fetch: bool,
+}
+
+/// Remove clean worktrees, and delete their branches once they are merged
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ccgm worktree sweep --worktree .claude/worktrees/fix/login")]
+struct Sweep {
+    /// Report what would happen and change nothing
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+    /// Keep a worktree whose branch has commits beyond the default branch
+    #[arg(long)]
+    conservative: bool,
+    /// Include worktrees outside .claude/worktrees and .worktrees
+    #[arg(long)]
+    all: bool,
+    /// Only this worktree, wherever it is; exit 1 if it stays
+    #[arg(long, value_name = "PATH")]
+    worktree: Option<Utf8PathBuf>,
+    /// Delete no branch
+    #[arg(long)]
+    keep_branches: bool,
+    /// Also delete merged branches that are checked out nowhere
+    #[arg(long)]
+    merged_branches: bool,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t = Format::Human)]
+    format: Format,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
 
 impl Args {
-    pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
+        let repo = Repository::around(env.given_root()?.as_deref().unwrap_or(&env.cwd))?;
+        match self.action {
+            Action::Start(start) => start.run(&repo),
+            Action::Sweep(sweep) => sweep.run(&repo, &env.cwd),
+        }
+    }
+}
+
+impl Start {
+    fn run(self, repo: &Repository) -> Result<ExitCode> {
+        if !self.no_fetch && !self.reuse && repo.has_origin() {
+            eprintln!("Fetching origin");
+            if let Err(error) = repo.fetch() {
+                let error = one_line(&error.to_string(), 200);
+                eprintln!("warning: starting from what was fetched before, because {error}");
+            }
+        }
+        let base = match &self.base {
+            Some(given) => Base::Given(given),
+            None if self.reuse => Base::Existing,
+            None => Base::Default,
+        };
+        let Started { path, base, commit } = repo.start(&self.name, base)?;
+        eprintln!("Checked out `{}` at {base} ({commit})", self.name);
+        println!("{path}");
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Sweep {
+    fn run(self, repo: &Repository, cwd: &Utf8Path) -> Result<ExitCode> {
+        let scope = match &self.worktree {
+            Some(path) => Scope::Only(cwd.join(path)),
+            None if self.all => Scope::All,
+            None => Scope::Managed,
+        };
+        let branches = match (self.keep_branches, self.merged_branches) {
+            (true, _) => Branches::None,
+            (false, true) => Branches::All,
+            (false, false) => Branches::OfClearedWorktrees,
+        };
+        let options =
+            Options { scope, branches, dry_run: self.dry_run, conservative: self.conservative };
+        let report = repo.sweep(&options, cwd, |path| eprintln!("Checking {path}"))?;
+        match self.format {
+            Format::Human => print!("{}", report.to_text()?),
+            Format::Json => println!("{}", serde_json::to_string_pretty(&report)?),
+        }
+        Ok(exit_code(self.worktree.is_some() && report.leaves_any()))
     }
 }
