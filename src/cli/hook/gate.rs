@@ -1,13 +1,41 @@
-use crate::claude::hook::Reply;
+//! The PreToolUse hooks of the gate.
+
+use crate::claude::hook::{Event, Reply};
 use crate::cli::Env;
+use crate::cli::gate::session;
+use crate::gate::files::{self, Access};
+use crate::gate::{branch_guard, verdict};
 
 #[derive(Debug, clap::Subcommand)]
 pub(in crate::cli) enum Hook {
+    /// PreToolUse: run the gate's checks on a Bash command
+    #[command(after_help = "Example:\n  ccgm hook bash-dispatch < event.json")]
+    BashDispatch,
+    /// PreToolUse: block edits and commits on a repository's default branch
+    #[command(after_help = "Example:\n  ccgm hook branch-guard < event.json")]
+    BranchGuard,
+    /// PreToolUse: approve reads and edits that an allow rule covers
+    #[command(after_help = "Example:\n  ccgm hook file-ops < event.json")]
+    FileOps,
+    /// PreToolUse: deny edits outside the frozen folder
+    #[command(after_help = "Example:\n  ccgm hook freeze < event.json")]
     Freeze,
 }
 
 impl Hook {
-    pub(super) fn run(self, _env: &Env, _input: &[u8]) -> anyhow::Result<Reply> {
-        anyhow::bail!("not written yet")
+    pub(super) fn run(self, env: &Env, input: &[u8]) -> anyhow::Result<Reply> {
+        let Ok(event) = Event::parse(input) else { return Ok(Reply::Pass) };
+        let variable = |name: &str| env.var(name);
+        let session = &session(env, &event, &variable);
+        let line = event.input("command").filter(|_| event.tool_name.as_deref() == Some("Bash"));
+        let block = |reason: Option<String>| reason.map_or(Reply::Pass, Reply::Block);
+        Ok(match (self, line, Access::of(&event, session)) {
+            (Self::BashDispatch, Some(line), _) => verdict::judge(line, session).reply(),
+            (Self::BranchGuard, Some(line), _) => block(branch_guard::command(line, session)),
+            (Self::BranchGuard, _, Some(access)) => block(branch_guard::edit(&access, session)),
+            (Self::FileOps, _, Some(access)) => files::approve(&access, session),
+            (Self::Freeze, _, Some(access)) => files::confine(&access, session),
+            _ => Reply::Pass,
+        })
     }
 }

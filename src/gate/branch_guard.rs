@@ -1,0 +1,71 @@
+//! `ccgm hook branch-guard`: no work starts on a repository's default branch.
+//!
+//! Each function returns the reason to block. Whatever git cannot answer lets the call through.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use camino::Utf8Path;
+
+use super::Session;
+use super::files::Access;
+use super::hatch::Hatch;
+use super::line::Line;
+use super::repo::Repo;
+use super::settings::Settings;
+use crate::text::one_line;
+
+const GUARDED: [&str; 4] = ["commit", "add", "stage", "apply"];
+
+pub(crate) fn command(text: &str, session: &Session<'_>) -> Option<String> {
+    let settings = Settings::new(&session.claude_dir);
+    let line = Line::read(text, session, &settings).ok()?;
+    let mut seen = HashSet::new();
+    line.cases().find_map(|case| {
+        let git = case.git.as_ref()?;
+        if !GUARDED.iter().any(|name| git.runs(name)) || case.has_hatch(Hatch::MainCommit) {
+            return None;
+        }
+        let checkout = case.checkout()?;
+        let branch = checkout.branch.as_deref()?;
+        let is_new = seen.insert((Rc::as_ptr(&checkout.repo), branch.to_owned()));
+        (is_new && is_guarded(&checkout.repo, branch, &settings)).then(|| {
+            let what = format!("`{}`", one_line(&case.command.to_string(), 200));
+            format!("{} {}", refusal(&what, &checkout.repo, branch), Hatch::MainCommit.hint())
+        })
+    })
+}
+
+pub(crate) fn edit(access: &Access<'_>, session: &Session<'_>) -> Option<String> {
+    if !access.is_write() || Hatch::MainCommit.is_open(session) {
+        return None;
+    }
+    let settings = Settings::new(&session.claude_dir);
+    access.real_paths().find_map(|path| {
+        let repo = Repo::around(&path)?;
+        let branch = repo.branch()?;
+        (is_guarded(&repo, &branch, &settings) && !is_ignored(&repo, &path))
+            .then(|| refusal(&format!("changing {path}"), &repo, &branch))
+    })
+}
+
+fn is_guarded(repo: &Repo, branch: &str, settings: &Settings<'_>) -> bool {
+    repo.origin().is_some()
+        && repo.default_branch() == Some(branch)
+        && !settings.is_direct_to_main(repo)
+        && repo.git.run(&["rev-parse", "--verify", "--quiet", "HEAD"]).is_ok()
+        && matches!(repo.git.operation_in_progress(), Ok(None))
+}
+
+fn is_ignored(repo: &Repo, path: &Utf8Path) -> bool {
+    repo.git.run(&["check-ignore", "--quiet", "--", path.as_str()]).is_ok()
+}
+
+fn refusal(what: &str, repo: &Repo, branch: &str) -> String {
+    format!(
+        "ccgm branch guard: {what} would put work on `{branch}`, the default branch of {}. Start a \
+         branch there first: `git switch --no-track -c feature/NAME origin/{branch}` (or fix/, \
+         chore/, docs/).",
+        repo.root
+    )
+}

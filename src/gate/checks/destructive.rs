@@ -1,0 +1,152 @@
+//! `destructive`: commands that wreck a machine. There is no hatch.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{Finding, Level};
+use crate::fs;
+use crate::gate::line::Case;
+use crate::gate::shell::{Command, Options, Role, Word};
+
+/// Nothing at or under these is removed.
+const SYSTEM: [&str; 12] = [
+    "/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys", "/usr", "/var",
+    "/System",
+];
+/// These are not removed whole.
+const TOP: [&str; 9] =
+    ["/home", "/Users", "/root", "/opt", "/srv", "/mnt", "/private", "/Library", "/Applications"];
+/// What is under these is anyone's to remove.
+const SCRATCH: [&str; 3] = ["/var/tmp", "/var/folders", "/dev/shm"];
+/// Devices whose names start so hold a file system.
+const DISKS: [&str; 12] =
+    ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper", "md", "dm-", "loop"];
+/// Devices that lose nothing when they are written to.
+const SINKS: [&str; 10] =
+    ["null", "zero", "full", "stdout", "stderr", "fd", "tty", "pts", "shm", "urandom"];
+
+/// What a recursive `rm`, or a `find -delete` that tests nothing, would remove.
+pub(super) struct Removal<'a> {
+    pub(super) targets: Vec<&'a Word>,
+    pub(super) is_forced: bool,
+}
+
+impl<'a> Removal<'a> {
+    pub(super) fn of(command: &'a Command) -> Option<Self> {
+        match command.program() {
+            "rm" | "grm" => {
+                let options = Options::parse(command.args(), "");
+                let is_forced = options.has("-f --force");
+                (options.has("-r -R --recursive") && !options.has("--help --version"))
+                    .then_some(Self { targets: options.operands, is_forced })
+            }
+            "find" => {
+                let args = command.args();
+                let paths = args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!']));
+                let (targets, tests) = args.split_at(paths.count());
+                let spares_nothing = |test: &Word| {
+                    matches!(&*test.text, "-delete" | "-depth" | "-xdev" | "-mindepth" | "1")
+                };
+                (tests.iter().any(|test| test.text == "-delete")
+                    && tests.iter().all(spares_nothing))
+                .then(|| Self { targets: targets.iter().collect(), is_forced: true })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The folder that a path empties: `dist` for `dist/*`.
+pub(super) fn emptied(path: &Utf8Path) -> Utf8PathBuf {
+    let is_everything = |name: &str| {
+        name.contains('*')
+            && name.chars().all(|c| matches!(c, '*' | '?' | '.' | '[' | ']' | '!' | '^'))
+    };
+    let path = fs::normalize(path);
+    let folder = path.ancestors().find(|it| !it.file_name().is_some_and(is_everything));
+    folder.unwrap_or(&path).to_owned()
+}
+
+pub(super) fn destructive(case: &Case<'_>) -> Option<Finding> {
+    if case.command.role == Role::ForkBomb {
+        return Some(Level::Block.because(
+            "is a fork bomb, which starts copies of itself until the machine stalls. Use a loop \
+             with an end, or `xargs -P`.",
+        ));
+    }
+    if let Some(folder) = vital_folder(case) {
+        return Some(Level::Block.because(format!(
+            "would delete {folder}. Name the project's own files instead; anything there is for \
+             the user to remove by hand."
+        )));
+    }
+    wipes_disk(case.command).then(|| {
+        Level::Block.because(
+            "would erase a disk or make a file system. Write to an ordinary file instead; a disk is \
+             for the user to prepare by hand.",
+        )
+    })
+}
+
+fn vital_folder(case: &Case<'_>) -> Option<Utf8PathBuf> {
+    let removal = Removal::of(case.command)?;
+    removal.targets.iter().find_map(|target| {
+        if !target.is_known() {
+            let folder = emptied(target.text.as_str().into());
+            let is_users_home = target.text.starts_with('~') && folder.iter().count() == 1;
+            return is_users_home.then_some(folder);
+        }
+        let path = emptied(&target.path_from(case.command.dir.as_deref())?);
+        let is_vital = is_top(&path, &case.session.home)
+            || removal.is_forced && !case.command.is_remote && is_in_system(&path, case);
+        is_vital.then_some(path)
+    })
+}
+
+/// The root, a home, a folder around the home, or a whole system folder.
+fn is_top(path: &Utf8Path, home: &Utf8Path) -> bool {
+    let is_one_of = |path: &Utf8Path, list: &[&str]| list.iter().any(|it| path == *it);
+    home.starts_with(path) && !is_one_of(path, &["/tmp"])
+        || is_one_of(path, &SYSTEM)
+        || is_one_of(path, &TOP)
+        || path.parent().is_some_and(|parent| is_one_of(parent, &["/home", "/Users"]))
+}
+
+/// A project may live in `/var/www/shop` or `/usr/src/app`, and its files are not the system's.
+fn is_in_system(path: &Utf8Path, case: &Case<'_>) -> bool {
+    let is_inside = |folder: &Utf8Path| path.starts_with(folder) && path != folder;
+    let is_project = |folder: &Utf8Path| folder.iter().count() > 2;
+    let (cwd, home) = (&case.session.cwd, &case.session.home);
+    SYSTEM.iter().any(|folder| path.starts_with(folder))
+        && !SCRATCH.iter().any(|folder| is_inside(Utf8Path::new(folder)))
+        && !(is_project(home) && is_inside(home))
+        && !(is_project(cwd) && path.starts_with(cwd))
+        && !(case.dir().parent().is_some_and(is_project) && is_inside(case.dir()))
+}
+
+fn wipes_disk(command: &Command) -> bool {
+    // The name just below `/dev`.
+    let device = |path: &str| {
+        let path = fs::normalize(&command.dir.as_deref().unwrap_or("".into()).join(path));
+        Some(path.strip_prefix("/dev").ok()?.iter().next()?.to_owned())
+    };
+    let is_device = |path: &str| device(path).is_some_and(|name| !SINKS.contains(&&*name));
+    let is_disk = |file: &Word| {
+        device(&file.text).is_some_and(|name| DISKS.iter().any(|disk| name.starts_with(disk)))
+    };
+    let args = command.args();
+    let asks_for_help = || args.iter().any(|arg| matches!(&*arg.text, "--help" | "--version"));
+    let mut outputs = args.iter().filter_map(|arg| arg.text.strip_prefix("of="));
+    command.writes.iter().any(is_disk)
+        || match command.program().split(['.', '_']).next().unwrap_or_default() {
+            "mkfs" | "mke2fs" | "newfs" => !asks_for_help() && !command.program().ends_with(".sh"),
+            "dd" | "gdd" | "dcfldd" | "dc3dd" => outputs.any(is_device),
+            "shred" | "blkdiscard" => args.iter().any(|arg| is_device(&arg.text)),
+            "wipefs" => Options::parse(args, "").has("-a --all") && args.iter().any(is_disk),
+            "tee" => args.iter().any(is_disk),
+            "cp" => args.last().is_some_and(is_disk),
+            "diskutil" => args.first().is_some_and(|verb| {
+                ["erase", "zero", "partition", "secure"].iter().any(|it| verb.text.starts_with(it))
+            }),
+            _ => false,
+        }
+}

@@ -1,0 +1,89 @@
+//! `git_workflow`: work reaches a protected branch only through a pull request.
+
+use regex::Regex;
+
+use super::{Finding, Level, Name};
+use crate::gate::git_command::{Change, GitCommand};
+use crate::gate::hatch::Hatch;
+use crate::gate::line::Case;
+use crate::gate::settings::{self, CommitMessage};
+use crate::text::one_line;
+
+pub(super) fn git_workflow(case: &Case<'_>) -> Option<Finding> {
+    let git = case.git.as_ref()?;
+    let objection = if git.runs("commit") { commit(case, git) } else { push(case, git) }?;
+    if case.settings.is_direct_to_main(&case.checkout()?.repo) {
+        return None;
+    }
+    if objection.level == Level::Block && case.has_hatch(Hatch::MainCommit) {
+        return Some(Level::Advice.because(format!(
+            "ccgm gate: {} is set, so `git {}` skips the checks of the git workflow.",
+            Hatch::MainCommit,
+            git.subcommand
+        )));
+    }
+    Some(objection)
+}
+
+fn commit(case: &Case<'_>, git: &GitCommand<'_>) -> Option<Finding> {
+    let branch = case.checkout()?.branch.as_deref()?;
+    if case.settings.is_protected(branch) {
+        return Some(Level::Block.because(format!(
+            "would commit on the protected branch `{branch}`. Run `git switch -c feature/NAME` \
+             first, and merge through a pull request. {}",
+            Hatch::MainCommit.hint()
+        )));
+    }
+    message(case.settings.commit_message(), &subject(git)?)
+}
+
+/// The first line of the message, where the line spells out how it starts.
+fn subject(git: &GitCommand<'_>) -> Option<String> {
+    let is_piped = git.options.value("-F --file").is_some_and(|file| file.text == "-");
+    let piped = git.command.input.as_deref().filter(|_| is_piped);
+    let message = git.options.value("-m --message").or(piped.cloned())?;
+    let subject = message.text.trim_start().lines().next().unwrap_or_default();
+    let is_computed = !message.is_known() && subject.contains(['$', '`']);
+    let is_merge = ["Merge branch", "Merge pull request"].iter().any(|it| subject.starts_with(it));
+    (!is_computed && !is_merge).then(|| subject.into())
+}
+
+fn message(format: &CommitMessage, subject: &str) -> Option<Finding> {
+    let (pattern, wanted) = match format {
+        CommitMessage::Off => return None,
+        CommitMessage::Issue => (
+            r"^(#([0-9]+|auto)|(?i-u:sync)):",
+            "Start it with the issue's number, as in `#12: add a cache`, or with `#auto:` or `sync:`"
+                .to_owned(),
+        ),
+        CommitMessage::Conventional => (
+            r"^[a-z]+(\([^)]+\))?!?: .",
+            "Write `type(scope): subject`, as in `fix(cache): expire old entries`".to_owned(),
+        ),
+        CommitMessage::Pattern(pattern) => (&**pattern, format!("Make it match `{pattern}`")),
+    };
+    match Regex::new(pattern) {
+        Ok(pattern) if pattern.is_match(subject) => None,
+        Ok(_) => {
+            Some(Level::Block.because(format!("has a message in the wrong format. {wanted}.")))
+        }
+        Err(error) => Some(Level::Advice.because(format!(
+            "ccgm gate: `commit_message` in {} is ignored until it is mended: {}.",
+            settings::FILE,
+            one_line(&error.to_string(), 200)
+        ))),
+    }
+}
+
+fn push(case: &Case<'_>, git: &GitCommand<'_>) -> Option<Finding> {
+    // `force_push_main` has the better reason for the rest.
+    let leaves_force = case.settings.is_on(Name::ForcePushMain);
+    let branch = (git.updates().iter())
+        .filter(|update| update.change == Change::FastForward || !leaves_force)
+        .find_map(|update| case.protected_target(update))?;
+    Some(Level::Block.because(format!(
+        "would push to the protected branch `{branch}`. Push a branch of your own with \
+         `git push -u origin feature/NAME`, and open a pull request. {}",
+        Hatch::MainCommit.hint()
+    )))
+}

@@ -1,0 +1,162 @@
+//! A `git` command line: the repository that it means, its subcommand, and what a push would do.
+
+use camino::Utf8PathBuf;
+
+use super::shell::{Command, Options, Word};
+
+const GLOBALS: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
+
+/// The options that take a value, for the subcommands that the checks read.
+fn valued(subcommand: &str) -> &'static str {
+    match subcommand {
+        "commit" => {
+            "-m -F -C -c -t --message --file --reuse-message --reedit-message --template --author \
+             --date --fixup --squash --cleanup --trailer"
+        }
+        "push" => "-o --push-option --repo --receive-pack --exec",
+        "branch" => "-u --set-upstream-to --sort --format --points-at",
+        "checkout" => "-b -B --orphan",
+        "switch" => "-c -C --create --force-create --orphan",
+        "restore" => "-s --source",
+        "clean" => "-e --exclude",
+        _ => "",
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct GitCommand<'a> {
+    pub(super) command: &'a Command,
+    pub(super) globals: Options<'a>,
+    pub(super) subcommand: &'a str,
+    /// The subcommand and its arguments.
+    pub(super) words: &'a [Word],
+    pub(super) options: Options<'a>,
+}
+
+/// One ref that a push would change.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Update<'a> {
+    pub(super) target: Target<'a>,
+    pub(super) change: Change,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Target<'a> {
+    /// The branch that is checked out.
+    Current,
+    Named(&'a str),
+    /// Every local branch.
+    All,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Change {
+    FastForward,
+    ForceWithLease,
+    Force,
+    Delete,
+}
+
+impl<'a> GitCommand<'a> {
+    /// `None` for another program, and where git would only print its help.
+    pub(super) fn of(command: &'a Command) -> Option<Self> {
+        if command.program() != "git" {
+            return None;
+        }
+        let (globals, words) = Options::leading(command.args(), GLOBALS);
+        let (subcommand, args) = words.split_first()?;
+        let options = Options::parse(args, valued(&subcommand.text));
+        let is_help = globals.has("-h --help") || args.first().is_some_and(is_help);
+        (!is_help).then_some(Self {
+            command,
+            globals,
+            subcommand: &subcommand.text,
+            words,
+            options,
+        })
+    }
+
+    /// The folder that decides the repository, unless it is computed.
+    pub(super) fn dir(&self) -> Option<Utf8PathBuf> {
+        let change = |dir: Option<Utf8PathBuf>, to: Word| to.path_from(dir.as_deref());
+        let dir = self.globals.values("-C").fold(self.command.dir.clone(), change);
+        match (self.globals.value("--git-dir"), self.command.assigned("GIT_DIR")) {
+            (Some(git_dir), _) => change(dir, git_dir),
+            (None, Some(git_dir)) => dir.map(|dir| dir.join(git_dir)),
+            (None, None) => dir,
+        }
+    }
+
+    /// Whether this is `subcommand`, and not a rehearsal of it.
+    pub(super) fn runs(&self, subcommand: &str) -> bool {
+        let rehearsals = match subcommand {
+            "commit" => "--dry-run",
+            "apply" if !self.options.has("--apply") => "--check --stat --numstat --summary",
+            "add" | "stage" | "push" | "clean" => "-n --dry-run",
+            _ => "",
+        };
+        self.subcommand == subcommand && !self.options.has(rehearsals)
+    }
+
+    pub(super) fn is_hard_reset(&self) -> bool {
+        self.runs("reset") && self.options.has("--hard")
+    }
+
+    /// The branch that `checkout -b` or `switch -c` makes.
+    pub(super) fn new_branch(&self) -> Option<Word> {
+        matches!(self.subcommand, "checkout" | "switch")
+            .then(|| self.options.value(valued(self.subcommand)))?
+    }
+
+    /// What a push would change. Any other command changes nothing.
+    pub(super) fn updates(&self) -> Vec<Update<'a>> {
+        if !self.runs("push") {
+            return Vec::new();
+        }
+        let options = &self.options;
+        let change = if options.has("-d --delete") {
+            Change::Delete
+        } else if options.has("-f --force --mirror") {
+            Change::Force
+        } else if options.has("--force-with-lease") {
+            Change::ForceWithLease
+        } else {
+            Change::FastForward
+        };
+        match options.operands.get(1..).unwrap_or_default() {
+            _ if options.has("--all --branches --mirror") => {
+                vec![Update { target: Target::All, change }]
+            }
+            [] if options.has("--tags") => Vec::new(),
+            [] => vec![Update { target: Target::Current, change }],
+            [tag, _] if tag.text == "tag" => Vec::new(),
+            refspecs => refspecs.iter().map(|refspec| Update::parse(refspec, change)).collect(),
+        }
+    }
+}
+
+fn is_help(word: &Word) -> bool {
+    matches!(&*word.text, "-h" | "--help")
+}
+
+impl<'a> Update<'a> {
+    /// Reads `[+]SOURCE[:DESTINATION]`.
+    fn parse(refspec: &'a Word, change: Change) -> Self {
+        let (spec, change) = match refspec.text.strip_prefix('+') {
+            Some(spec) => (spec, Change::Force),
+            None => (&*refspec.text, change),
+        };
+        let (source, destination) = spec.rsplit_once(':').unwrap_or((spec, spec));
+        let name = destination.strip_prefix("refs/").unwrap_or(destination);
+        let asks_git = name.starts_with(['$', '`'])
+            && (name.contains("--show-current") || name.contains(" HEAD"));
+        let target = match name.strip_prefix("heads/").unwrap_or(name) {
+            "" | "*" => Target::All,
+            "HEAD" | "@" => Target::Current,
+            _ if asks_git => Target::Current,
+            name => Target::Named(name),
+        };
+        let is_deletion = source.is_empty() && !destination.is_empty();
+        Self { target, change: if is_deletion { Change::Delete } else { change } }
+    }
+}

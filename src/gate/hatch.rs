@@ -1,0 +1,32 @@
+//! The variables that let one guarded command through.
+
+use super::Session;
+use super::shell::Command;
+
+#[derive(Debug, Clone, Copy, strum::Display, strum::IntoStaticStr)]
+pub(super) enum Hatch {
+    #[strum(serialize = "ALLOW_MAIN_COMMIT")]
+    MainCommit,
+    #[strum(serialize = "ALLOW_BRANCH_FORCE_DELETE")]
+    BranchForceDelete,
+}
+
+impl Hatch {
+    pub(super) fn is_open(self, session: &Session<'_>) -> bool {
+        (session.variable)(self.into()).is_some_and(|value| is_on(&value))
+    }
+
+    /// Only the command's own assignment counts, so an `export` or a mention opens nothing.
+    pub(super) fn is_open_for(self, command: &Command, session: &Session<'_>) -> bool {
+        command.assigned(self.into()).map_or_else(|| self.is_open(session), is_on)
+    }
+
+    /// The last sentence of a refusal that this hatch would lift.
+    pub(super) fn hint(self) -> String {
+        format!("If the user asked for exactly this, put `{self}=1` in front of that command.")
+    }
+}
+
+fn is_on(value: &str) -> bool {
+    ["1", "true", "yes"].iter().any(|on| value.eq_ignore_ascii_case(on))
+}

@@ -1,0 +1,175 @@
+//! Which repository each git command of a line would find, and on which branch.
+//!
+//! `git switch -c fix && git commit` commits on `fix` whatever is checked out now, so the line is
+//! replayed from its start.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::git_command::GitCommand;
+use super::shell::Command;
+use crate::fs;
+use crate::git::{self, Git};
+
+/// A working tree as it is before the line runs. Git is asked only on demand.
+#[derive(Debug)]
+pub(super) struct Repo {
+    pub(super) root: Utf8PathBuf,
+    pub(super) git: Git,
+    origin: OnceCell<Option<String>>,
+    default_ref: OnceCell<Option<String>>,
+    branches: OnceCell<String>,
+}
+
+impl Repo {
+    /// The working tree around a path, which need not exist yet. This starts no process.
+    pub(super) fn around(path: &Utf8Path) -> Option<Self> {
+        let root = fs::resolve(path).ancestors().find(|dir| dir.join(".git").exists())?.to_owned();
+        let (origin, default_ref, branches) = Default::default();
+        Some(Self { git: Git::at(&root), root, origin, default_ref, branches })
+    }
+
+    /// `None` when HEAD is detached.
+    pub(super) fn branch(&self) -> Option<String> {
+        let head = self.git.run(&["symbolic-ref", "--quiet", "HEAD"]).ok()?;
+        Some(git::branch_name(&head).into())
+    }
+
+    pub(super) fn origin(&self) -> Option<&str> {
+        self.origin.get_or_init(|| self.git.run(&["config", "remote.origin.url"]).ok()).as_deref()
+    }
+
+    /// The last part of the origin's URL, without `.git`.
+    pub(super) fn name(&self) -> Option<&str> {
+        let name = self.origin()?.trim_end_matches('/').rsplit(['/', ':']).next()?;
+        Some(name.trim_end_matches(".git"))
+    }
+
+    pub(super) fn default_branch(&self) -> Option<&str> {
+        self.default_ref.get_or_init(|| self.git.default_ref()).as_deref().map(git::branch_name)
+    }
+
+    pub(super) fn branches(&self) -> impl Iterator<Item = &str> {
+        let list = || self.git.run(&["for-each-ref", "--format=%(refname)", "refs/heads"]);
+        self.branches.get_or_init(|| list().unwrap_or_default()).lines().map(git::branch_name)
+    }
+
+    /// Whether `git checkout NAME` would restore files and stay on the branch.
+    fn takes_for_path(&self, dir: &Utf8Path, name: &str) -> bool {
+        !self.branches().any(|branch| branch == name)
+            && Git::at(dir).run(&["ls-files", "--error-unmatch", "--", name]).is_ok()
+    }
+}
+
+/// A repository as one command would find it.
+#[derive(Debug, Clone)]
+pub(super) struct Checkout {
+    pub(super) repo: Rc<Repo>,
+    /// `None` when HEAD is detached or the branch is computed.
+    pub(super) branch: Option<String>,
+    /// The branch that the line last switched away from.
+    left: Option<String>,
+}
+
+impl Checkout {
+    fn switch(&mut self, branch: Option<String>) {
+        self.left = std::mem::replace(&mut self.branch, branch);
+    }
+
+    fn follow(&mut self, git: &GitCommand<'_>, dir: &Utf8Path) {
+        let options = &git.options;
+        if let Some(name) = git.new_branch() {
+            return self.switch(name.is_known().then_some(name.text));
+        }
+        match (git.subcommand, &options.operands[..]) {
+            ("checkout" | "switch", _) if options.has("-d --detach") => self.switch(None),
+            ("checkout" | "switch", [name]) if name.text == "-" => {
+                let before = || self.repo.git.run(&["rev-parse", "--abbrev-ref", "@{-1}"]).ok();
+                self.switch(self.left.clone().or_else(before));
+            }
+            ("checkout", [_]) if options.has_separator => {}
+            ("checkout", [name]) if self.repo.takes_for_path(dir, &name.text) => {}
+            ("checkout" | "switch", [name]) => {
+                self.switch(name.is_known().then(|| name.text.clone()));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// What the commands so far have done to the disk.
+#[derive(Default)]
+struct Replay<'a> {
+    checkouts: HashMap<Utf8PathBuf, Checkout>,
+    /// The file names that were given to `mkdir`, and those given to other programs.
+    plain_folders: HashSet<&'a str>,
+    mentioned: HashSet<&'a str>,
+    has_made_repo: bool,
+}
+
+/// The checkout of each command that is git in a repository.
+pub(super) fn checkouts(commands: &[Command], cwd: &Utf8Path) -> Vec<Option<Checkout>> {
+    let mut replay = Replay::default();
+    commands.iter().map(|command| replay.step(command, cwd)).collect()
+}
+
+impl<'a> Replay<'a> {
+    fn step(&mut self, command: &'a Command, cwd: &Utf8Path) -> Option<Checkout> {
+        if command.is_remote {
+            return None;
+        }
+        let Some(git) = GitCommand::of(command) else {
+            self.note(command, cwd);
+            return None;
+        };
+        self.has_made_repo |= matches!(git.subcommand, "init" | "clone")
+            || git.runs("worktree")
+                && git.options.operands.first().is_some_and(|it| it.text == "add");
+        let dir = self.settle(git.dir(), cwd)?;
+        let checkout = self.checkout(&dir)?;
+        let found = checkout.clone();
+        checkout.follow(&git, &dir);
+        Some(found)
+    }
+
+    fn note(&mut self, command: &'a Command, cwd: &Utf8Path) {
+        let names = command.args().iter().filter_map(|arg| Utf8Path::new(&arg.text).file_name());
+        match (command.program(), command.args()) {
+            ("cd" | "pushd", _) => {}
+            ("mkdir", _) => self.plain_folders.extend(names),
+            ("gh", [pr, verb, ..]) if pr.text == "pr" && verb.text == "checkout" => {
+                if let Some(checkout) = self.checkout(command.dir.as_deref().unwrap_or(cwd)) {
+                    checkout.switch(None);
+                }
+            }
+            _ => self.mentioned.extend(names),
+        }
+    }
+
+    /// The folder whose repository stands in for that of `dir`. There is none when the line seems
+    /// to make a new one there. A computed folder, or a `cd` that would fail, leaves `cwd`.
+    fn settle(&self, dir: Option<Utf8PathBuf>, cwd: &Utf8Path) -> Option<Utf8PathBuf> {
+        let name = dir.as_deref().and_then(Utf8Path::file_name).unwrap_or_default();
+        if dir.as_deref().is_some_and(Utf8Path::exists) {
+            dir
+        } else if self.has_made_repo || self.mentioned.contains(name) {
+            None
+        } else if self.plain_folders.contains(name) {
+            dir
+        } else {
+            Some(cwd.into())
+        }
+    }
+
+    fn checkout(&mut self, dir: &Utf8Path) -> Option<&mut Checkout> {
+        let repo = Repo::around(dir)?;
+        Some(self.checkouts.entry(repo.root.clone()).or_insert_with(|| Checkout {
+            branch: repo.branch(),
+            left: None,
+            repo: Rc::new(repo),
+        }))
+    }
+}

@@ -1,0 +1,154 @@
+//! The values of words, as far as the line itself fixes them.
+
+use super::scope::Scope;
+use super::syntax::{Kind, Part, Token, unescape};
+use super::walk::{Walked, Walker};
+use super::{Command, Options, Origin, Word};
+
+/// Past this many alternatives, a word with braces counts as unknown.
+const MAX_ALTERNATIVES: usize = 64;
+
+impl Walker {
+    /// The arguments that tokens become.
+    pub(super) fn fields(&mut self, tokens: &[Token], scope: &Scope) -> Walked<Vec<Word>> {
+        let mut fields = Vec::new();
+        for token in tokens {
+            let is_bare = |part: &&Part| part.kind == Kind::Text && !part.is_quoted;
+            let has = |c| token.parts.iter().filter(is_bare).any(|part| part.text.contains(c));
+            let has_braces = has('{') && has(',');
+            for field in self.split(token, scope)? {
+                if has_braces {
+                    self.spend(field.text.len() * MAX_ALTERNATIVES)?;
+                    fields.extend(alternatives(field));
+                } else {
+                    fields.push(field);
+                }
+            }
+        }
+        Ok(fields)
+    }
+
+    /// A token that stays one word: an assignment, a redirection's target or a here-document.
+    pub(super) fn whole(&mut self, token: &Token, scope: &Scope) -> Walked<Word> {
+        let mut word = Word::default();
+        for part in &token.parts {
+            let value = self.value(part, scope)?;
+            word.push(&value.text, value.origin);
+        }
+        Ok(word)
+    }
+
+    fn split(&mut self, token: &Token, scope: &Scope) -> Walked<Vec<Word>> {
+        if let (Some(arguments), "\"$@\"" | "\"${@}\"") = (&scope.arguments, &*token.typed) {
+            self.spend(arguments.iter().map(Word::cost).sum())?;
+            return Ok(arguments.to_vec());
+        }
+        let (mut fields, mut open) = (Vec::new(), None::<Word>);
+        for part in &token.parts {
+            let value = self.value(part, scope)?;
+            if part.is_quoted || value.origin != Origin::Expanded {
+                open.get_or_insert_default().push(&value.text, value.origin);
+                continue;
+            }
+            for (index, piece) in value.text.split(char::is_whitespace).enumerate() {
+                fields.extend(open.take_if(|_| index > 0));
+                if !piece.is_empty() {
+                    self.spend(size_of::<Word>())?;
+                    open.get_or_insert_default().push(piece, value.origin);
+                }
+            }
+        }
+        fields.extend(open);
+        Ok(fields)
+    }
+
+    fn value(&mut self, part: &Part, scope: &Scope) -> Walked<Word> {
+        let mut output = None;
+        for script in &part.scripts {
+            output = self.apart(script, scope)?;
+        }
+        let value = match &part.kind {
+            Kind::Text => Some(Word::new(&part.text, Origin::Typed)),
+            Kind::Variable(name) => scope.variable(name),
+            Kind::Output => output.map(|it| Word::new(it.text.trim_end_matches('\n'), it.origin)),
+            Kind::Unknown => None,
+        };
+        let mut value = value.unwrap_or_else(|| Word::new(&part.text, Origin::Unknown));
+        if part.kind != Kind::Text {
+            value.origin = value.origin.max(Origin::Expanded);
+        }
+        self.spend(value.cost())?;
+        Ok(value)
+    }
+}
+
+impl Word {
+    /// What a copy counts against [`super::MAX_EXPANSION`].
+    pub(super) fn cost(&self) -> usize {
+        self.text.len() + 8
+    }
+}
+
+/// `a{b,c}` as `ab` and `ac`.
+fn alternatives(word: Word) -> Vec<Word> {
+    fn innermost(text: &str) -> Option<(&str, &str, &str)> {
+        let (inside, after) = text.split_once('}')?;
+        let (before, list) = inside.rsplit_once('{')?;
+        list.contains(',').then_some((before, list, after))
+    }
+    let (mut done, mut pending) = (Vec::new(), vec![word.text.clone()]);
+    while let Some(text) = pending.pop() {
+        let Some((before, list, after)) = innermost(&text) else {
+            done.push(Word::new(text, word.origin));
+            continue;
+        };
+        let items = list.rsplit(',').take(MAX_ALTERNATIVES + 1);
+        pending.extend(items.map(|item| format!("{before}{item}{after}")));
+        if done.len() + pending.len() > MAX_ALTERNATIVES {
+            return vec![Word { origin: Origin::Unknown, ..word }];
+        }
+    }
+    done
+}
+
+/// What a command prints, for the few whose output can be read off the line.
+pub(super) fn output(command: &Command) -> Option<Word> {
+    let args = command.args();
+    match command.program() {
+        "echo" => {
+            let is_option =
+                |word: &&Word| matches!(&*word.text, "-n" | "-e" | "-ne" | "-en" | "-E");
+            let (options, words) = args.split_at(args.iter().take_while(is_option).count());
+            let Word { text, origin } = Word::join(words);
+            let decodes = Options::parse(options, "").has("-e");
+            Some(Word::new(if decodes { unescape(&text) } else { text } + "\n", origin))
+        }
+        "printf" => printf(args),
+        "cat" if args.iter().all(|arg| arg.text == "-") => command.input.as_deref().cloned(),
+        "tee" => command.input.as_deref().cloned(),
+        "pwd" => command.dir.as_ref().map(|dir| Word::new(dir.as_str(), Origin::Expanded)),
+        _ => None,
+    }
+}
+
+/// Formats whose only directive is `%s`: once for each value, or once with as many as there are.
+fn printf(args: &[Word]) -> Option<Word> {
+    let (format, values) =
+        args.split_first().filter(|(format, _)| !format.text.starts_with('-'))?;
+    let text = unescape(&format.text);
+    let pieces: Vec<_> = text.split("%s").collect();
+    let slots = pieces.len() - 1;
+    let repeats = slots == 1 && values.len() > 1 && text.len() < 16;
+    if pieces.iter().any(|piece| piece.contains('%')) || slots != values.len() && !repeats {
+        return None;
+    }
+    let mut printed = Word::new(pieces[0], format.origin);
+    for (index, value) in values.iter().enumerate() {
+        if repeats && index > 0 {
+            printed.text.push_str(pieces[0]);
+        }
+        printed.push(&value.text, value.origin);
+        printed.text.push_str(pieces[index % slots + 1]);
+    }
+    Some(printed)
+}

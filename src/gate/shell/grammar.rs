@@ -1,0 +1,287 @@
+//! Bash's grammar by recursive descent, without backtracking. Words are read in `lexer`.
+
+use std::rc::Rc;
+
+use super::lexer::{HereDocument, Within};
+use super::syntax::{Fault, Node, Simple, Token, assignment};
+use super::{Limit, MAX_NESTING};
+use crate::text::one_line;
+
+pub(super) type Parsed<T> = Result<T, Fault>;
+
+/// The reserved words that end a list.
+const CLOSERS: [&str; 8] = ["}", "then", "elif", "else", "fi", "do", "done", "esac"];
+
+#[derive(Default)]
+pub(super) struct Parser<'a> {
+    /// The text that is still to be read.
+    pub(super) rest: &'a str,
+    /// Here-documents whose text starts on the next line.
+    pub(super) pending: Vec<HereDocument>,
+    pub(super) is_in_substitution: bool,
+    depth: usize,
+}
+
+/// The statements of a script as far as its first fault, since a shell runs those before it
+/// notices.
+pub(super) fn script(text: &str) -> (Node, Option<Fault>) {
+    let mut parser = Parser { rest: text, ..Parser::default() };
+    let mut nodes = Vec::new();
+    let result = parser.statements(&mut nodes).and_then(|()| parser.end());
+    (Node::list(nodes), result.err())
+}
+
+impl Parser<'_> {
+    /// A parser for text that was cut out of this one's.
+    pub(super) fn inner<'t>(&self, text: &'t str) -> Parser<'t> {
+        Parser { rest: text, depth: self.depth, ..Parser::default() }
+    }
+
+    /// Every recursion of the parser goes through here.
+    pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.depth >= MAX_NESTING {
+            return Err(Fault::Limit(Limit::Nesting));
+        }
+        self.depth += 1;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    pub(super) fn expected<T>(&self, what: &str) -> Parsed<T> {
+        let next = one_line(&self.rest[..self.rest.floor_char_boundary(80)], 20);
+        Err(Fault::Syntax(match &*next {
+            "" => format!("{what} is missing at the end"),
+            next => format!("{what} is missing before `{next}`"),
+        }))
+    }
+
+    pub(super) fn end(&self) -> Parsed<()> {
+        if self.rest.is_empty() { Ok(()) } else { self.expected("a command") }
+    }
+
+    /// Any number of statements.
+    pub(super) fn list(&mut self) -> Parsed<Node> {
+        let mut nodes = Vec::new();
+        self.statements(&mut nodes)?;
+        Ok(Node::list(nodes))
+    }
+
+    /// At least one statement.
+    fn body(&mut self) -> Parsed<Node> {
+        self.skip_lines()?;
+        if self.is_at_closer() { self.expected("a command") } else { self.list() }
+    }
+
+    fn body_until(&mut self, closer: &str) -> Parsed<Node> {
+        let body = self.body()?;
+        self.require_keyword(closer)?;
+        Ok(body)
+    }
+
+    fn is_at_closer(&self) -> bool {
+        self.rest.is_empty()
+            || [")", ";;", ";&"].iter().any(|closer| self.rest.starts_with(closer))
+            || CLOSERS.contains(&self.peek_word())
+    }
+
+    fn statements(&mut self, nodes: &mut Vec<Node>) -> Parsed<()> {
+        self.skip_lines()?;
+        while !self.is_at_closer() {
+            let node = self.and_or()?;
+            if self.operator("&") {
+                nodes.push(Node::Background(Box::new(node)));
+            } else if self.is_at_closer() || self.operator(";") || self.rest.starts_with('\n') {
+                nodes.push(node);
+            } else {
+                return self.expected("`;`");
+            }
+            self.skip_lines()?;
+        }
+        Ok(())
+    }
+
+    fn and_or(&mut self) -> Parsed<Node> {
+        let mut nodes = vec![self.pipeline()?];
+        loop {
+            let is_fallback = self.operator("||");
+            if !is_fallback && !self.operator("&&") {
+                return Ok(Node::list(nodes));
+            }
+            self.skip_lines()?;
+            let node = self.pipeline()?;
+            nodes.push(if is_fallback { node.maybe() } else { node });
+        }
+    }
+
+    fn pipeline(&mut self) -> Parsed<Node> {
+        while self.keyword("!") || self.keyword("coproc") || self.time_keyword() {}
+        let mut nodes = vec![self.nested(Self::command)?];
+        self.skip_blanks();
+        while !self.rest.starts_with("||") && (self.operator("|&") || self.operator("|")) {
+            self.skip_lines()?;
+            nodes.push(self.nested(Self::command)?);
+            self.skip_blanks();
+        }
+        Ok(if nodes.len() == 1 { Node::list(nodes) } else { Node::Pipeline(nodes) })
+    }
+
+    /// `time` with options is left to be read as the program of that name.
+    fn time_keyword(&mut self) -> bool {
+        let after = self.rest.strip_prefix("time").unwrap_or_default();
+        !after.trim_start_matches(' ').starts_with('-') && self.keyword("time")
+    }
+
+    fn command(&mut self) -> Parsed<Node> {
+        self.skip_blanks();
+        let node = if self.is_at_arithmetic("((") {
+            self.arithmetic_command()?
+        } else if self.operator("(") {
+            let body = self.body()?;
+            self.require(")")?;
+            Node::Subshell(Box::new(body))
+        } else if self.keyword("{") {
+            self.body_until("}")?
+        } else if self.keyword("if") {
+            self.if_clause()?
+        } else if self.keyword("while") || self.keyword("until") {
+            Node::List(vec![self.body_until("do")?, self.body_until("done")?.maybe()])
+        } else if self.keyword("for") || self.keyword("select") {
+            self.for_clause()?
+        } else if self.keyword("case") {
+            self.case_clause()?
+        } else if self.keyword("[[") {
+            self.test()?
+        } else if self.keyword("function") || self.is_at_function() {
+            return self.function();
+        } else {
+            return self.simple();
+        };
+        let mut redirects = Vec::new();
+        while let Some(redirect) = self.redirect()? {
+            redirects.push(redirect);
+        }
+        Ok(if redirects.is_empty() { node } else { Node::Redirected(Box::new(node), redirects) })
+    }
+
+    fn simple(&mut self) -> Parsed<Node> {
+        let (mut simple, before) = (Simple::default(), self.rest.len());
+        if self.is_at_closer() {
+            return self.expected("a command");
+        }
+        loop {
+            if let Some(redirect) = self.redirect()? {
+                simple.redirects.push(redirect);
+            } else if let Some(word) = self.word()? {
+                let is_assignment = simple.words.is_empty() && assignment(&word.typed).is_some();
+                if is_assignment { &mut simple.assignments } else { &mut simple.words }.push(word);
+            } else if self.rest.len() == before {
+                return self.expected("a command");
+            } else {
+                return Ok(Node::Simple(simple));
+            }
+        }
+    }
+
+    fn if_clause(&mut self) -> Parsed<Node> {
+        let mut nodes = vec![self.body_until("then")?, self.body()?.maybe()];
+        while self.keyword("elif") {
+            nodes.extend([self.body_until("then")?.maybe(), self.body()?.maybe()]);
+        }
+        if self.keyword("else") {
+            nodes.push(self.body()?.maybe());
+        }
+        self.require_keyword("fi")?;
+        Ok(Node::List(nodes))
+    }
+
+    fn for_clause(&mut self) -> Parsed<Node> {
+        self.skip_blanks();
+        if self.rest.starts_with("((") {
+            return Ok(Node::List(vec![self.arithmetic_command()?, self.loop_body()?.maybe()]));
+        }
+        let name = self.require_word()?.typed;
+        self.skip_lines()?;
+        let mut values = Vec::new();
+        if self.keyword("in") {
+            while let Some(value) = self.word()? {
+                values.push(value);
+            }
+        }
+        Ok(Node::For { name, values, body: Box::new(self.loop_body()?) })
+    }
+
+    fn loop_body(&mut self) -> Parsed<Node> {
+        self.operator(";");
+        self.skip_lines()?;
+        if self.keyword("{") {
+            return self.body_until("}");
+        }
+        self.require_keyword("do")?;
+        self.body_until("done")
+    }
+
+    fn case_clause(&mut self) -> Parsed<Node> {
+        let mut nodes = vec![Node::Expanded(vec![self.require_word()?])];
+        self.skip_lines()?;
+        self.require_keyword("in")?;
+        self.skip_lines()?;
+        while !self.keyword("esac") {
+            self.operator("(");
+            let mut patterns = vec![self.require_word()?];
+            while self.operator("|") {
+                patterns.push(self.require_word()?);
+            }
+            self.require(")")?;
+            nodes.extend([Node::Expanded(patterns), self.list()?.maybe()]);
+            let is_ended = [";;&", ";;", ";&"].iter().any(|end| self.operator(end));
+            if !is_ended && self.peek_word() != "esac" {
+                return self.expected("`;;`");
+            }
+            self.skip_lines()?;
+        }
+        Ok(Node::List(nodes))
+    }
+
+    /// `[[ ... ]]`, inside which the shell's operators are only text.
+    fn test(&mut self) -> Parsed<Node> {
+        let mut words = vec![Token::literal("[[")];
+        while !self.keyword("]]") {
+            if let Some(word) = self.word()? {
+                words.push(word);
+            } else if let Some(rest) = self.rest.strip_prefix(['(', ')', '&', '|', '<', '>', '\n'])
+            {
+                self.rest = rest;
+            } else {
+                return self.expected("`]]`");
+            }
+        }
+        words.push(Token::literal("]]"));
+        Ok(Node::command(words))
+    }
+
+    fn arithmetic_command(&mut self) -> Parsed<Node> {
+        self.require("(")?;
+        self.require("(")?;
+        let expression = self.token(Within::Parentheses)?;
+        self.require("))")?;
+        Ok(Node::command(vec![Token::literal("(("), expression, Token::literal("))")]))
+    }
+
+    fn is_at_function(&self) -> bool {
+        let name = self.peek_word();
+        let after = self.rest[name.len()..].trim_start_matches(' ').strip_prefix('(');
+        !name.is_empty()
+            && !name.contains(['=', '$', '"', '\'', '`', '\\'])
+            && after.is_some_and(|after| after.trim_start_matches(' ').starts_with(')'))
+    }
+
+    fn function(&mut self) -> Parsed<Node> {
+        let name = self.require_word()?.typed;
+        if self.operator("(") {
+            self.require(")")?;
+        }
+        self.skip_lines()?;
+        Ok(Node::Function { name, body: Rc::new(self.nested(Self::command)?) })
+    }
+}

@@ -1,0 +1,203 @@
+//! From a line of Bash to the commands that it would run. Nothing here touches the machine.
+//!
+//! `grammar` and `lexer` parse the line, `walk` follows it in the order of execution, `expand`
+//! gives words the values that the line itself fixes, and `wrappers` finds the command inside
+//! another.
+//!
+//! The parser is our own because the gate sees every command, so it has to be linear in time and
+//! must know a here-document inside `$(...)`, which is how the model writes a commit message.
+//! brush-parser 0.4 takes the text of such a message for commands, and is exponential in `(((`.
+
+mod expand;
+mod grammar;
+mod lexer;
+mod options;
+mod scope;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod wrappers;
+
+use std::rc::Rc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+
+use crate::fs;
+pub(super) use options::Options;
+pub(super) use wrappers::CONTAINER_GLOBALS;
+
+const MAX_BYTES: usize = 1 << 20;
+const MAX_NESTING: usize = 100;
+const MAX_COMMANDS: usize = 10_000;
+/// In bytes, counting every copy that a loop, a function or a variable makes.
+const MAX_EXPANSION: usize = 16 << 20;
+
+/// A line so far beyond real use that it is refused unread.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Limit {
+    #[error("it is longer than {} MiB", MAX_BYTES >> 20)]
+    Length,
+    #[error("it nests more than {MAX_NESTING} levels deep")]
+    Nesting,
+    #[error("it holds more than {MAX_COMMANDS} commands")]
+    Commands,
+    #[error("it expands to more than {} MiB", MAX_EXPANSION >> 20)]
+    Expansion,
+}
+
+/// Where a line starts to run.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Start<'a> {
+    pub(crate) cwd: &'a Utf8Path,
+    pub(crate) home: &'a Utf8Path,
+}
+
+/// What a line would do.
+#[derive(Debug, Default)]
+pub(crate) struct Analysis {
+    /// In the order of execution. A wrapper comes before the command that it runs, and a command
+    /// that may run in several folders stands once for each.
+    pub(super) commands: Vec<Command>,
+    /// Why the line may also run something that is not among `commands`.
+    pub(super) blind_spot: Option<String>,
+}
+
+/// Finds the commands of `line`, in time that is linear in the limits above.
+pub(crate) fn analyse(line: &str, start: Start<'_>) -> Result<Analysis, Limit> {
+    if line.len() > MAX_BYTES {
+        return Err(Limit::Length);
+    }
+    walk::line(line, start)
+}
+
+/// [`analyse`] from a fixed place, for property tests and fuzzers.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn analyse_text(line: &str) -> Result<Analysis, Limit> {
+    analyse(line, Start { cwd: "/work".into(), home: "/home/me".into() })
+}
+
+/// One simple command.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Command {
+    /// The program and its arguments. A bare assignment or redirection has none.
+    pub(super) words: Vec<Word>,
+    /// The words as they were typed, with their quotes and variables.
+    pub(super) typed: String,
+    /// `NAME=value` before the command, or before a wrapper around it.
+    pub(super) assignments: Vec<Word>,
+    /// The files that its output is redirected to.
+    pub(super) writes: Vec<Word>,
+    /// Its standard input, where the line spells that out.
+    pub(super) input: Option<Rc<Word>>,
+    /// The folder that it runs in, unless that is computed.
+    pub(super) dir: Option<Utf8PathBuf>,
+    /// It runs on another host or in a container.
+    pub(super) is_remote: bool,
+    pub(super) role: Role,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Role {
+    #[default]
+    Program,
+    /// It runs the next command and gives it no new powers, as `timeout` does and `sudo` does not.
+    Transparent,
+    /// Its program's name is made when the line runs.
+    Computed,
+    /// It defines a function that starts copies of itself without end.
+    ForkBomb,
+}
+
+impl Command {
+    /// The program's base name: `git` for `/usr/bin/git`. A computed program has none.
+    pub(super) fn program(&self) -> &str {
+        self.words.first().filter(|_| self.role != Role::Computed).map_or("", Word::base_name)
+    }
+
+    pub(super) fn args(&self) -> &[Word] {
+        self.words.get(1..).unwrap_or_default()
+    }
+
+    /// The value that the command's own assignments give to a variable.
+    pub(super) fn assigned(&self, name: &str) -> Option<&str> {
+        self.assignments.iter().rev().find_map(|it| it.text.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    /// Whether its words say all that it does: no variable, redirection or computed path adds to it.
+    pub(super) fn is_plain(&self) -> bool {
+        self.words.first().is_some_and(|program| program.origin == Origin::Typed)
+            && self.assignments.is_empty()
+            && self.writes.is_empty()
+    }
+}
+
+impl std::fmt::Display for Command {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let words = self.assignments.iter().chain(&self.words).map(Word::to_string);
+        let writes = self.writes.iter().map(|file| format!("> {file}"));
+        f.write_str(&words.chain(writes).join(" "))
+    }
+}
+
+/// An argument as the program would receive it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Word {
+    /// Without quotes. An expansion whose value is unknown stays as it was typed.
+    pub(super) text: String,
+    pub(super) origin: Origin,
+}
+
+/// How much of a word's text is certain, from most to least.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Origin {
+    #[default]
+    Typed,
+    /// Part of it is a value that the line fixes, or the home folder.
+    Expanded,
+    /// Part of it is known only when the line runs.
+    Unknown,
+}
+
+impl Word {
+    fn new(text: impl Into<String>, origin: Origin) -> Self {
+        Self { text: text.into(), origin }
+    }
+
+    /// The words with a space between them.
+    fn join(words: &[Self]) -> Self {
+        let origin = words.iter().map(|word| word.origin).max().unwrap_or_default();
+        Self::new(words.iter().map(|word| &word.text).join(" "), origin)
+    }
+
+    fn push(&mut self, text: &str, origin: Origin) {
+        self.text.push_str(text);
+        self.origin = self.origin.max(origin);
+    }
+
+    pub(super) fn is_known(&self) -> bool {
+        self.origin != Origin::Unknown
+    }
+
+    pub(super) fn base_name(&self) -> &str {
+        self.text.rsplit_once('/').map_or(&self.text, |(_, name)| name)
+    }
+
+    /// The absolute path that this word names from `dir`, if both are known well enough.
+    pub(super) fn path_from(&self, dir: Option<&Utf8Path>) -> Option<Utf8PathBuf> {
+        let path = Utf8Path::new(&self.text);
+        let dir = if path.is_absolute() { path } else { dir? };
+        self.is_known().then(|| fs::normalize(&dir.join(path)))
+    }
+}
+
+impl std::fmt::Display for Word {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.text.is_empty() || self.text.contains(char::is_whitespace) {
+            write!(f, "\"{}\"", self.text)
+        } else {
+            f.write_str(&self.text)
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The state of one shell, and the builtins that change it.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use camino::Utf8PathBuf;
+use itertools::Itertools;
+
+use super::syntax::{assignment, name_length};
+use super::{Command, Options, Origin, Word};
+
+const MAX_OTHER_DIRS: usize = 3;
+
+/// A folder or a variable that is absent here is unknown.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Scope {
+    pub(super) dir: Option<Utf8PathBuf>,
+    /// Where the shell is instead, if a branch with a `cd` in it has run.
+    pub(super) other_dirs: Vec<Option<Utf8PathBuf>>,
+    /// For `cd -`.
+    pub(super) last_dir: Option<Utf8PathBuf>,
+    /// For `popd`.
+    pub(super) pushed_dirs: Vec<Option<Utf8PathBuf>>,
+    pub(super) variables: BTreeMap<String, Word>,
+    /// `$1` and so on.
+    pub(super) arguments: Option<Rc<[Word]>>,
+    /// The assignments on the wrappers around this shell.
+    pub(super) inherited: Vec<Word>,
+    pub(super) input: Option<Rc<Word>>,
+    pub(super) is_remote: bool,
+}
+
+impl Scope {
+    /// A command in this shell, without its words.
+    pub(super) fn command(&self) -> Command {
+        Command {
+            assignments: self.inherited.clone(),
+            input: self.input.clone(),
+            dir: self.dir.clone(),
+            is_remote: self.is_remote,
+            ..Command::default()
+        }
+    }
+
+    /// What a copy counts against [`super::MAX_EXPANSION`].
+    pub(super) fn cost(&self) -> usize {
+        let dirs =
+            self.pushed_dirs.iter().chain(&self.other_dirs).chain([&self.dir, &self.last_dir]);
+        (dirs.map(|dir| dir.as_ref().map_or(8, |dir| dir.as_str().len())))
+            .chain(self.variables.iter().map(|(name, value)| name.len() + value.cost()))
+            .chain(self.inherited.iter().map(Word::cost))
+            .sum()
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<Word> {
+        let folder = |dir: &Utf8PathBuf| Word::new(dir.as_str(), Origin::Expanded);
+        match (name, name.parse::<usize>()) {
+            ("PWD", _) => self.dir.as_ref().map(folder),
+            ("OLDPWD", _) => self.last_dir.as_ref().map(folder),
+            ("@" | "*", _) => self.arguments.as_deref().map(Word::join),
+            (_, Ok(position)) => self.arguments.as_ref()?.get(position.checked_sub(1)?).cloned(),
+            _ => self.variables.get(name).cloned(),
+        }
+    }
+
+    /// Follows `NAME=value`. Any other word that starts with a name makes that variable unknown,
+    /// and so does an empty value, which `${NAME:-default}` would replace.
+    pub(super) fn assign(&mut self, word: &Word) {
+        let name = &word.text[..name_length(&word.text)];
+        match assignment(&word.text) {
+            Some((target, value)) if target == name && !value.is_empty() => {
+                self.variables.insert(name.into(), Word::new(value, word.origin))
+            }
+            _ => self.variables.remove(name),
+        };
+    }
+
+    /// After a branch that may have run, a variable that it changed is unknown, and the shell is in
+    /// either folder.
+    pub(super) fn merge(&mut self, branch: Self) {
+        self.variables.retain(|name, value| branch.variables.get(name) == Some(value));
+        self.other_dirs.extend(branch.other_dirs.into_iter().chain([branch.dir]));
+        self.tidy_dirs();
+    }
+
+    /// Changes to `target` from each folder that the shell may be in.
+    pub(super) fn enter(&mut self, target: &Word) {
+        for dir in self.other_dirs.iter_mut().chain([&mut self.dir]) {
+            *dir = target.path_from(dir.as_deref());
+        }
+        self.tidy_dirs();
+    }
+
+    fn tidy_dirs(&mut self) {
+        let others = self.other_dirs.drain(..).filter(|dir| *dir != self.dir);
+        self.other_dirs = others.unique().take(MAX_OTHER_DIRS).collect();
+    }
+
+    pub(super) fn follow_builtin(&mut self, command: &Command) {
+        let operands = || Options::leading(command.args(), "").1;
+        match command.program() {
+            "cd" => self.change_dir(operands().first()),
+            "pushd" => {
+                self.pushed_dirs.push(self.dir.clone());
+                self.change_dir(operands().first());
+            }
+            "popd" => self.dir = self.pushed_dirs.pop().unwrap_or_else(|| self.dir.take()),
+            "export" | "local" | "declare" | "typeset" | "readonly" => {
+                let assignments = operands().iter().filter(|word| word.text.contains('='));
+                assignments.for_each(|word| self.assign(word));
+            }
+            "read" | "unset" | "mapfile" | "getopts" => {
+                operands().iter().for_each(|word| self.assign(word));
+            }
+            "shift" | "set" => self.arguments = None,
+            _ => {}
+        }
+    }
+
+    fn change_dir(&mut self, target: Option<&Word>) {
+        let target = match target {
+            Some(target) if target.text == "-" => self.variable("OLDPWD"),
+            Some(target) => Some(target.clone()),
+            None => self.variable("HOME"),
+        };
+        self.last_dir.clone_from(&self.dir);
+        self.enter(&target.unwrap_or(Word::new("", Origin::Unknown)));
+    }
+}

@@ -1,0 +1,310 @@
+//! Follows a parsed line in the order that a shell would run it, and lists its commands.
+//!
+//! Every branch is taken. The folder, the variables and the functions are tracked as far as the
+//! line spells them out; what it does not spell out is unknown, never guessed.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::scope::Scope;
+use super::syntax::{Fault, Node, Redirect, Simple, Token, assignment};
+use super::wrappers::{self, Launch, Payload, Reach};
+use super::{
+    Analysis, Command, Limit, MAX_COMMANDS, MAX_EXPANSION, MAX_NESTING, Origin, Role, Start, Word,
+    expand, grammar,
+};
+use crate::text::one_line;
+
+pub(super) type Walked<T> = Result<T, Limit>;
+
+/// What a node prints, if that is known.
+type Printed = Walked<Option<Word>>;
+
+/// Once a line has this many commands, a loop's body is followed once and not for each value.
+const MAX_UNROLLED: usize = 500;
+
+#[derive(Debug, Default)]
+pub(super) struct Walker {
+    analysis: Analysis,
+    functions: HashMap<String, Rc<Node>>,
+    depth: usize,
+    spent: usize,
+}
+
+pub(super) fn line(line: &str, start: Start<'_>) -> Walked<Analysis> {
+    let mut scope = Scope { dir: Some(start.cwd.into()), ..Scope::default() };
+    scope.variables.insert("HOME".into(), Word::new(start.home.as_str(), Origin::Expanded));
+    let mut walker = Walker::default();
+    walker.script(line, &mut scope)?;
+    Ok(walker.analysis)
+}
+
+impl Walker {
+    pub(super) fn spend(&mut self, bytes: usize) -> Walked<()> {
+        self.spent += bytes;
+        if self.spent > MAX_EXPANSION { Err(Limit::Expansion) } else { Ok(()) }
+    }
+
+    /// Every recursion of the walk goes through here.
+    fn nested(&mut self, walk: impl FnOnce(&mut Self) -> Printed) -> Printed {
+        self.spend(16)?;
+        if self.depth >= MAX_NESTING {
+            return Err(Limit::Nesting);
+        }
+        self.depth += 1;
+        let printed = walk(self);
+        self.depth -= 1;
+        printed
+    }
+
+    fn copy(&mut self, scope: &Scope) -> Walked<Scope> {
+        self.spend(scope.cost())?;
+        Ok(scope.clone())
+    }
+
+    fn record(&mut self, command: Command) -> Walked<()> {
+        if self.analysis.commands.len() >= MAX_COMMANDS {
+            return Err(Limit::Commands);
+        }
+        let words =
+            command.words.iter().chain(&command.assignments).chain(command.input.as_deref());
+        self.spend(
+            words.map(Word::cost).sum::<usize>()
+                + command.dir.as_ref().map_or(0, |dir| dir.as_str().len()),
+        )?;
+        self.analysis.commands.push(command);
+        Ok(())
+    }
+
+    fn cannot_see(&mut self, why: String) {
+        self.analysis.blind_spot.get_or_insert(why);
+    }
+
+    fn script(&mut self, text: &str, scope: &mut Scope) -> Printed {
+        self.spend(text.len())?;
+        let (node, fault) = grammar::script(text);
+        match fault {
+            Some(Fault::Limit(limit)) => return Err(limit),
+            Some(Fault::Syntax(why)) => self.cannot_see(format!("it does not parse ({why})")),
+            None => {}
+        }
+        self.node(&node, scope)
+    }
+
+    /// Walks a node in a shell of its own, whose changes do not last.
+    pub(super) fn apart(&mut self, node: &Node, scope: &Scope) -> Printed {
+        let mut scope = self.copy(scope)?;
+        self.node(node, &mut scope)
+    }
+
+    fn node(&mut self, node: &Node, scope: &mut Scope) -> Printed {
+        self.nested(|walker| match node {
+            Node::Simple(simple) => walker.simple(simple, scope),
+            Node::List(nodes) => walker.list(nodes, scope),
+            Node::Pipeline(nodes) => walker.pipeline(nodes, scope),
+            Node::Subshell(node) | Node::Background(node) => walker.apart(node, scope),
+            Node::Maybe(node) => walker.maybe(node, scope),
+            Node::For { name, values, body } => walker.for_loop(name, values, body, scope),
+            Node::Function { name, body } => walker.define(name, body, scope),
+            Node::Redirected(node, redirects) => walker.redirected(node, redirects, scope),
+            Node::Expanded(tokens) => walker.fields(tokens, scope).map(|_| None),
+        })
+    }
+
+    fn list(&mut self, nodes: &[Node], scope: &mut Scope) -> Printed {
+        let mut all = Some(Word::default());
+        for node in nodes {
+            match (self.node(node, scope)?, &mut all) {
+                (Some(printed), Some(all)) => all.push(&printed.text, printed.origin),
+                _ => all = None,
+            }
+        }
+        Ok(all)
+    }
+
+    fn pipeline(&mut self, nodes: &[Node], scope: &Scope) -> Printed {
+        let mut input = scope.input.clone();
+        for node in nodes {
+            let mut stage = Scope { input, ..self.copy(scope)? };
+            input = self.node(node, &mut stage)?.map(Rc::new);
+        }
+        Ok(input.map(Rc::unwrap_or_clone))
+    }
+
+    fn maybe(&mut self, node: &Node, scope: &mut Scope) -> Printed {
+        let mut branch = self.copy(scope)?;
+        self.node(node, &mut branch)?;
+        scope.merge(branch);
+        Ok(None)
+    }
+
+    fn for_loop(
+        &mut self,
+        name: &str,
+        values: &[Token],
+        body: &Node,
+        scope: &mut Scope,
+    ) -> Printed {
+        let values = self.fields(values, scope)?;
+        if values.is_empty() || self.analysis.commands.len() + values.len() > MAX_UNROLLED {
+            scope.variables.remove(name);
+            return self.maybe(body, scope);
+        }
+        for value in values {
+            self.spend(name.len())?;
+            scope.variables.insert(name.into(), value);
+            self.node(body, scope)?;
+        }
+        Ok(None)
+    }
+
+    /// A function's body is judged where it is defined, and again with the arguments of each call.
+    fn define(&mut self, name: &str, body: &Rc<Node>, scope: &Scope) -> Printed {
+        if body.forks(name, false) {
+            let words = vec![Word::new(format!("{name}()"), Origin::Typed)];
+            self.record(Command { words, role: Role::ForkBomb, ..scope.command() })?;
+        }
+        self.functions.remove(name);
+        let mut inside = Scope { arguments: None, ..self.copy(scope)? };
+        self.node(body, &mut inside)?;
+        self.spend(name.len())?;
+        self.functions.insert(name.into(), Rc::clone(body));
+        Ok(None)
+    }
+
+    fn redirected(&mut self, node: &Node, redirects: &[Redirect], scope: &mut Scope) -> Printed {
+        let mut command = Command { assignments: Vec::new(), ..scope.command() };
+        self.redirect(&mut command, redirects, scope)?;
+        let outer = std::mem::replace(&mut scope.input, command.input.take());
+        if !command.writes.is_empty() {
+            self.record(command)?;
+        }
+        let printed = self.node(node, scope);
+        scope.input = outer;
+        printed
+    }
+
+    fn redirect(&mut self, command: &mut Command, all: &[Redirect], scope: &Scope) -> Walked<()> {
+        for redirect in all {
+            match redirect {
+                Redirect::Read(token) => drop(self.whole(token, scope)?),
+                Redirect::Write(token) => {
+                    let file = self.whole(token, scope)?;
+                    if !matches!(&*file.text, "/dev/null" | "/dev/stdout" | "/dev/stderr") {
+                        command.writes.push(file);
+                    }
+                }
+                Redirect::Text(text) => {
+                    let text = text.get().map(|token| self.whole(token, scope)).transpose()?;
+                    command.input = text.map(Rc::new);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn simple(&mut self, simple: &Simple, scope: &mut Scope) -> Printed {
+        let mut command = scope.command();
+        command.words = self.fields(&simple.words, scope)?;
+        command.typed = simple.words.iter().map(|token| &token.typed).join(" ");
+        self.spend(command.typed.len())?;
+        for token in &simple.assignments {
+            let word = self.whole(token, scope)?;
+            if simple.words.is_empty() {
+                scope.assign(&word);
+            }
+            command.assignments.push(word);
+        }
+        self.redirect(&mut command, &simple.redirects, scope)?;
+        self.run(command, scope)
+    }
+
+    fn run(&mut self, mut command: Command, scope: &mut Scope) -> Printed {
+        if let Some(program) = command.words.first().filter(|program| is_computed(program)) {
+            self.cannot_see(match program.origin {
+                Origin::Expanded => "a program's name comes from a variable".into(),
+                _ => format!("the program `{}` is computed", one_line(&program.text, 40)),
+            });
+            return self.record(Command { role: Role::Computed, ..command }).map(|()| None);
+        }
+        let launch = wrappers::launch(&command);
+        if launch.as_ref().is_some_and(|launch| launch.is_transparent) {
+            command.role = Role::Transparent;
+        }
+        for dir in std::iter::once(&scope.dir).chain(&scope.other_dirs) {
+            self.record(Command { dir: dir.clone(), ..command.clone() })?;
+        }
+        // The function is out of the table while it runs, so recursion is followed only once.
+        if let Some((name, body)) = self.functions.remove_entry(command.program()) {
+            let outer = scope.arguments.replace(command.args().into());
+            self.node(&body, scope)?;
+            scope.arguments = outer;
+            self.functions.insert(name, body);
+        }
+        match launch {
+            Some(launch) => self.nested(|walker| walker.launch(launch, &command, scope)),
+            None => {
+                scope.follow_builtin(&command);
+                Ok(expand::output(&command))
+            }
+        }
+    }
+
+    fn launch(&mut self, launch: Launch, wrapper: &Command, scope: &mut Scope) -> Printed {
+        let mut inner = self.copy(scope)?;
+        inner.inherited.clone_from(&wrapper.assignments);
+        inner.input.clone_from(&wrapper.input);
+        if let Some(dir) = &launch.dir {
+            inner.enter(dir);
+        }
+        if launch.reach == Reach::Remote {
+            (inner.dir, inner.other_dirs, inner.is_remote) = (None, Vec::new(), true);
+        }
+        let mut printed = None;
+        for payload in launch.payloads {
+            printed = self.payload(payload, wrapper, &mut inner)?;
+        }
+        if launch.reach == Reach::Shell {
+            let inherited = std::mem::take(&mut scope.inherited);
+            *scope = Scope { inherited, input: scope.input.take(), ..inner };
+        }
+        Ok(printed)
+    }
+
+    fn payload(&mut self, payload: Payload, wrapper: &Command, scope: &mut Scope) -> Printed {
+        let script = match payload {
+            Payload::Command(mut words) => {
+                let mut command = scope.command();
+                let assigned = words.iter().take_while(|it| assignment(&it.text).is_some()).count();
+                command.assignments.extend(words.drain(..assigned));
+                return self.run(Command { words, ..command }, scope);
+            }
+            Payload::Script(script, arguments) => {
+                if let Some(arguments) = arguments {
+                    scope.arguments = (!arguments.is_empty()).then(|| arguments.into());
+                }
+                Some(Rc::new(script))
+            }
+            Payload::Input => scope.input.take(),
+        };
+        if !script.as_deref().is_some_and(Word::is_known) {
+            self.cannot_see(format!("`{}` runs text that is computed", wrapper.program()));
+        }
+        wrapper.assignments.iter().for_each(|word| scope.assign(word));
+        script.map_or(Ok(None), |script| self.script(&script.text, scope))
+    }
+}
+
+/// Whether the program's base name is anything but typed-out text.
+fn is_computed(program: &Word) -> bool {
+    let name = program.base_name();
+    let is_glob = name.contains(['*', '?']) || name.contains('[') && name.contains(']');
+    is_glob
+        || match program.origin {
+            Origin::Typed => false,
+            Origin::Expanded => !program.text.contains('/'),
+            Origin::Unknown => !program.text.contains('/') || name.contains(['$', '`', ')', '}']),
+        }
+}

@@ -1,0 +1,224 @@
+//! Programs that run other commands, and where in their arguments those commands stand.
+
+use super::{Command, Options, Origin, Word};
+
+/// What a wrapper starts.
+#[derive(Debug, Default)]
+pub(super) struct Launch {
+    pub(super) payloads: Vec<Payload>,
+    pub(super) reach: Reach,
+    /// The folder that the wrapper changes to first.
+    pub(super) dir: Option<Word>,
+    /// See [`super::Role::Transparent`].
+    pub(super) is_transparent: bool,
+}
+
+#[derive(Debug)]
+pub(super) enum Payload {
+    Command(Vec<Word>),
+    /// Shell text, with the values of `$1` and so on where it gets its own.
+    Script(Word, Option<Vec<Word>>),
+    /// Shell text on standard input.
+    Input,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// The payload runs in this shell, so its `cd` lasts.
+    Shell,
+    #[default]
+    Child,
+    Remote,
+}
+
+const SUDO: &str =
+    "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir --chroot";
+const SSH: &str = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q -R -S -W -w";
+const XARGS: &str = "-a -d -E -I -J -L -n -P -R -s -j --arg-file --delimiter --max-args --max-procs \
+                     --max-chars --jobs";
+const CONTAINER: &str = "-e -u -w -v -p -c -n -h -l -m --env --env-file --user --workdir --volume \
+                         --publish --name --network --mount --platform --entrypoint --container \
+                         --namespace --context";
+/// The options that `docker`, `docker compose` and `kubectl` take before a subcommand.
+pub(in crate::gate) const CONTAINER_GLOBALS: &str = "-H -c -l -f -p -n -s --host --context --config \
+    --log-level --file --project-name --profile --env-file --namespace --kubeconfig --cluster \
+    --user --server --token --as";
+
+pub(super) fn launch(command: &Command) -> Option<Launch> {
+    let args = command.args();
+    let after = |valued| Options::leading(args, valued).1;
+    let transparent = |words| Launch { is_transparent: true, ..Launch::command(words) };
+    let launch = match command.program() {
+        "command" if Options::leading(args, "").0.has("-v -V") => return None,
+        "command" | "builtin" | "noglob" => {
+            Launch { reach: Reach::Shell, ..transparent(after("")) }
+        }
+        "exec" => transparent(after("-a")),
+        "nohup" | "setsid" | "chronic" | "unbuffer" => transparent(after("")),
+        "nice" | "ionice" => transparent(after("-n -c --adjustment --class --classdata")),
+        "stdbuf" => transparent(after("-i -o -e --input --output --error")),
+        "caffeinate" => transparent(after("-t -w")),
+        "timeout" | "gtimeout" => transparent(after("-k -s --kill-after --signal").get(1..)?),
+        "time" => Launch::command(after("-f -o --format --output")),
+        "strace" | "ltrace" => Launch::command(after("-e -o -p -s -u -E -P")),
+        "busybox" | "cross-env" => Launch::command(args),
+        "npx" | "bunx" | "pnpx" | "uvx" => Launch::command(after("-p --package --from --with")),
+        "npm" | "pnpm" | "yarn" | "bundle" => Launch::command(subcommand(args, &["exec", "dlx"])?),
+        "uv" | "poetry" | "pipenv" => Launch::command(subcommand(args, &["run"])?),
+        "sudo" | "doas" => sudo(args),
+        "env" => env(args),
+        "xargs" | "parallel" => xargs(command),
+        "find" => find(args),
+        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "fish" => shell(args)?,
+        "source" | "." => Launch { reach: Reach::Shell, ..script_file(args.first()?)? },
+        "eval" => Launch { reach: Reach::Shell, ..Launch::script(after("")) },
+        "trap" => Launch::script(after("").get(..2)?.get(..1).filter(|it| it[0].text != "-")?),
+        "watch" => Launch::script(after("-n --interval")),
+        "su" | "runuser" | "script" => Launch::script(&[command_option(args)?]),
+        "flock" => flock(after("-w -E --timeout").get(1..)?),
+        "ssh" => ssh(after(SSH).get(1..)?),
+        "docker" | "docker-compose" | "podman" | "kubectl" => container(after(CONTAINER_GLOBALS))?,
+        "git" => submodules(args)?,
+        _ => return None,
+    };
+    let is_empty =
+        |payload: &Payload| matches!(payload, Payload::Command(words) if words.is_empty());
+    (!launch.payloads.iter().all(is_empty)).then_some(launch)
+}
+
+impl Launch {
+    fn of(payload: Payload) -> Self {
+        Self { payloads: vec![payload], ..Self::default() }
+    }
+
+    fn command(words: &[Word]) -> Self {
+        Self::of(Payload::Command(words.to_vec()))
+    }
+
+    fn script(words: &[Word]) -> Self {
+        Self::of(Payload::Script(Word::join(words), None))
+    }
+}
+
+/// The command after `run` in `uv run --frozen pytest`.
+fn subcommand<'a>(args: &'a [Word], names: &[&str]) -> Option<&'a [Word]> {
+    let (name, rest) = args.split_first()?;
+    names.contains(&&*name.text).then(|| Options::leading(rest, "-p --package --with --python").1)
+}
+
+fn command_option(args: &[Word]) -> Option<Word> {
+    Options::parse(args, "-c --command").value("-c --command")
+}
+
+fn sudo(args: &[Word]) -> Launch {
+    let (options, words) = Options::leading(args, SUDO);
+    if words.is_empty() && options.has("-s -i --shell --login") {
+        return Launch::of(Payload::Input);
+    }
+    Launch { dir: options.value("-D --chdir"), ..Launch::command(words) }
+}
+
+fn env(args: &[Word]) -> Launch {
+    let (options, words) = Options::leading(args, "-u -C -S -P --unset --chdir --split-string");
+    let words = &words[words.iter().take_while(|word| word.text == "-").count()..];
+    let launch = match options.value("-S --split-string") {
+        Some(start) => Launch::script(&[&[start], words].concat()),
+        None => Launch::command(words),
+    };
+    Launch { dir: options.value("-C --chdir"), ..launch }
+}
+
+fn flock(words: &[Word]) -> Launch {
+    match words {
+        [flag, script @ ..] if matches!(&*flag.text, "-c" | "--command") => Launch::script(script),
+        words => Launch::command(words),
+    }
+}
+
+fn xargs(command: &Command) -> Launch {
+    let (options, words) = Options::leading(command.args(), XARGS);
+    let items: Vec<_> = match &command.input {
+        Some(input) => {
+            input.text.split_whitespace().map(|it| Word::new(it, input.origin)).collect()
+        }
+        None => vec![Word::new("{}", Origin::Unknown)],
+    };
+    let marker = options.value("-I -J").map_or_else(|| "{}".into(), |marker| marker.text);
+    let mut filled = Vec::new();
+    let mut items = Some(items);
+    for word in words {
+        match items.take_if(|_| word.text == marker) {
+            Some(items) => filled.extend(items),
+            None => filled.push(with_placeholder(word, &marker)),
+        }
+    }
+    let is_appended = !words.is_empty() && !words.iter().any(|word| word.text.contains(&marker));
+    filled.extend(items.filter(|_| is_appended).into_iter().flatten());
+    Launch::of(Payload::Command(filled))
+}
+
+fn with_placeholder(word: &Word, marker: &str) -> Word {
+    Word::new(&word.text, if word.text.contains(marker) { Origin::Unknown } else { word.origin })
+}
+
+fn find(args: &[Word]) -> Launch {
+    let starts = |word: &Word| matches!(&*word.text, "-exec" | "-execdir" | "-ok" | "-okdir");
+    let payloads =
+        args.split_inclusive(|word| matches!(&*word.text, ";" | "+")).filter_map(|part| {
+            let words = part.get(part.iter().position(starts)? + 1..part.len() - 1)?;
+            Some(Payload::Command(words.iter().map(|word| with_placeholder(word, "{}")).collect()))
+        });
+    Launch { payloads: payloads.collect(), ..Launch::default() }
+}
+
+fn shell(args: &[Word]) -> Option<Launch> {
+    // `+e` and `+o NAME` are options too, which `-c` may follow.
+    let as_option = |word: &Word| match word.text.strip_prefix('+') {
+        Some(letters) => Word::new(format!("-{letters}"), word.origin),
+        None => word.clone(),
+    };
+    let args: Vec<_> = args.iter().map(as_option).collect();
+    let (options, words) = Options::leading(&args, "-o -O --rcfile --init-file");
+    match words {
+        _ if options.has("-n --version --help") => None,
+        [script, rest @ ..] if options.has("-c") => {
+            let arguments = rest.get(1..).map(<[Word]>::to_vec);
+            Some(Launch::of(Payload::Script(script.clone(), Some(arguments.unwrap_or_default()))))
+        }
+        [file, ..] if !options.has("-s") => script_file(file),
+        _ => Some(Launch::of(Payload::Input)),
+    }
+}
+
+/// A script in a file is a program like any other, unless the line itself writes its text.
+fn script_file(file: &Word) -> Option<Launch> {
+    if file.text.starts_with("<(") {
+        return Some(Launch::script(&[Word::new(format!("${}", &file.text[1..]), file.origin)]));
+    }
+    matches!(&*file.text, "-" | "/dev/stdin").then(|| Launch::of(Payload::Input))
+}
+
+fn ssh(after_host: &[Word]) -> Launch {
+    let launch = match Options::leading(after_host, SSH).1 {
+        [] => Launch::of(Payload::Input),
+        words => Launch::script(words),
+    };
+    Launch { reach: Reach::Remote, ..launch }
+}
+
+/// `exec` and `run`, whose command follows the name of a container, an image or a pod.
+fn container(mut words: &[Word]) -> Option<Launch> {
+    if matches!(&*words.first()?.text, "compose" | "container") {
+        words = Options::leading(&words[1..], CONTAINER_GLOBALS).1;
+    }
+    let (_, rest) =
+        words.split_first().filter(|(verb, _)| matches!(&*verb.text, "exec" | "run"))?;
+    let after_name = Options::leading(rest, CONTAINER).1.get(1..)?;
+    let words = Options::leading(after_name, CONTAINER).1;
+    Some(Launch { reach: Reach::Remote, ..Launch::command(words) })
+}
+
+fn submodules(args: &[Word]) -> Option<Launch> {
+    let at = args.windows(2).position(|it| it[0].text == "submodule" && it[1].text == "foreach")?;
+    Some(Launch::script(Options::leading(&args[at + 2..], "").1))
+}

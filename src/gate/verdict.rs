@@ -1,0 +1,190 @@
+//! `ccgm hook bash-dispatch`: every check on every command, and the one answer that follows.
+
+use itertools::Itertools;
+
+use super::Session;
+use super::checks::{CHECKS, Check, Finding, Level, Name};
+use super::line::{Case, Line};
+use super::settings::Settings;
+use super::shell::{Command, Limit, Role};
+use crate::claude::hook::{Decision, MAX_CONTEXT_CHARS, Reply};
+use crate::text::one_line;
+
+/// How a line was judged.
+#[derive(Debug)]
+pub(crate) struct Verdict {
+    pub(super) commands: Vec<Judged>,
+    pub(super) blind_spot: Option<String>,
+    /// `None` leaves the line to Claude Code.
+    pub(super) decision: Option<Finding>,
+    /// The rule of precedence that gave the decision.
+    pub(super) because: &'static str,
+    pub(super) advice: Vec<String>,
+}
+
+/// One command, and what became of each check on it.
+#[derive(Debug)]
+pub(super) struct Judged {
+    pub(super) command: Command,
+    pub(super) outcomes: Vec<(Name, Outcome)>,
+}
+
+#[derive(Debug)]
+pub(super) enum Outcome {
+    Passed,
+    Found(Finding),
+    SwitchedOff,
+    Bypassed,
+    /// An earlier check had the last word.
+    CutShort,
+}
+
+pub(crate) fn judge(text: &str, session: &Session<'_>) -> Verdict {
+    let settings = Settings::new(&session.claude_dir);
+    let line = match Line::read(text, session, &settings) {
+        Ok(line) => line,
+        Err(limit) => return Verdict::past(limit),
+    };
+    let outcomes = line.cases().map(|case| run_checks(&case)).collect_vec();
+    let blind_spot = line.analysis.blind_spot;
+    let commands = (line.analysis.commands.into_iter().zip(outcomes))
+        .map(|(command, outcomes)| Judged { command, outcomes })
+        .collect_vec();
+    let doubt = blind_spot.as_deref().map(|why| doubt(text, why, session, &settings));
+    let (decision, because) = decide(&commands, doubt);
+    let faults = settings.faults().into_iter().map(|fault| format!("ccgm gate: {fault}"));
+    let advice = (commands.iter().flat_map(Judged::findings))
+        .filter(|(_, finding)| finding.level == Level::Advice)
+        .map(|(_, finding)| finding.reason.clone())
+        .chain(faults);
+    Verdict { advice: advice.unique().collect(), commands, blind_spot, decision, because }
+}
+
+fn run_checks(case: &Case<'_>) -> Vec<(Name, Outcome)> {
+    let mut is_settled = false;
+    let outcome = |check: &Check| {
+        let outcome = if !case.settings.is_on(check.name) {
+            Outcome::SwitchedOff
+        } else if case.session.is_bypass() && !check.runs_in_bypass {
+            Outcome::Bypassed
+        } else if is_settled {
+            Outcome::CutShort
+        } else {
+            (check.run)(case).map_or(Outcome::Passed, Outcome::Found)
+        };
+        is_settled |= check.short_circuit && matches!(outcome, Outcome::Found(_));
+        (check.name, outcome)
+    };
+    CHECKS.iter().map(outcome).collect()
+}
+
+impl Judged {
+    fn findings(&self) -> impl Iterator<Item = (Name, &Finding)> {
+        self.outcomes.iter().filter_map(|(name, outcome)| match outcome {
+            Outcome::Found(finding) => Some((*name, finding)),
+            _ => None,
+        })
+    }
+
+    /// The strongest decision, and the earliest of equals.
+    pub(super) fn winner(&self) -> Option<(Name, &Finding)> {
+        (self.findings().filter(|(_, finding)| finding.level != Level::Advice))
+            .min_by_key(|(_, finding)| std::cmp::Reverse(finding.level))
+    }
+
+    fn level(&self) -> Option<Level> {
+        self.winner().map(|(_, finding)| finding.level)
+    }
+
+    /// Whether it stands in the way of allowing the line. A transparent wrapper does nothing but
+    /// run the next command, and a remote one is covered by the `ssh` or `docker` that carries it.
+    fn needs_leave(&self) -> bool {
+        let is_covered = self.command.role == Role::Transparent && self.command.is_plain()
+            || self.command.is_remote;
+        self.level().map_or(!is_covered, |level| level != Level::Allow)
+    }
+
+    /// The winner, with the check and the command in its reason.
+    fn decision(&self) -> Option<Finding> {
+        let (check, Finding { level, reason }) = self.winner()?;
+        let command = one_line(&self.command.to_string(), 200);
+        Some(level.because(format!("ccgm gate ({check}): `{command}` {reason}")))
+    }
+}
+
+/// `doubt` is there when the line has a blind spot, and holds the question that this raises.
+fn decide(commands: &[Judged], doubt: Option<Option<Finding>>) -> (Option<Finding>, &'static str) {
+    let first = |level| commands.iter().find(|it| it.level() == Some(level))?.decision();
+    if let Some(block) = first(Level::Block) {
+        (Some(block), "a block on any command stops the line")
+    } else if let Some(deny) = first(Level::Deny) {
+        (Some(deny), "a deny on any command stops the line")
+    } else if let Some(ask) = first(Level::Ask) {
+        (Some(ask), "a command needs a question, and no rule allows it")
+    } else if let Some(question) = doubt {
+        (question, "a line that cannot be read in full is never allowed")
+    } else if let Some(allow) = first(Level::Allow)
+        && !commands.iter().any(Judged::needs_leave)
+    {
+        (Some(allow), "every command is allowed")
+    } else {
+        (None, "nothing objects, and not every command is allowed")
+    }
+}
+
+/// The question for a line with a blind spot, if it mentions something that is guarded.
+fn doubt(text: &str, why: &str, session: &Session<'_>, settings: &Settings<'_>) -> Option<Finding> {
+    const GUARDED: &str = "rm mkfs dd shred wipefs push commit --hard --force -rf -fr -D \
+                           drop truncate delete prune rmi";
+    const GUARDED_IN_GIT: &str = "reset clean checkout restore branch";
+    let is_break = |c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_');
+    let words = text.split(is_break).filter(|word| !word.is_empty()).unique().collect_vec();
+    let is_in =
+        |list: &str, word: &str| list.split_whitespace().any(|it| it.eq_ignore_ascii_case(word));
+    let has_git = words.iter().any(|word| word.eq_ignore_ascii_case("git"));
+    let reads_rules = !session.is_bypass() && settings.is_on(Name::Pattern);
+    let denied = reads_rules.then(|| settings.permissions().deny.iter().collect_vec());
+    let word = words.iter().find(|&&word| {
+        word != "-d" && is_in(GUARDED, word)
+            || has_git && is_in(GUARDED_IN_GIT, word)
+            || denied.iter().flatten().any(|rule| rule.matches_command(word))
+    })?;
+    Some(Level::Ask.because(format!(
+        "ccgm gate: this line mentions `{}` and cannot be judged, because {why}. Write each \
+         command out in full so that it can be.",
+        one_line(word, 40)
+    )))
+}
+
+impl Verdict {
+    /// Past a limit nothing can be ruled out, so that padding cannot carry a command through.
+    fn past(limit: Limit) -> Self {
+        let reason = format!(
+            "ccgm gate: this line cannot be judged, because {limit}. Split it up, and write long \
+             text to a file with the Write tool."
+        );
+        Self {
+            commands: Vec::new(),
+            blind_spot: Some(limit.to_string()),
+            decision: Some(Level::Block.because(reason)),
+            because: "a line past the limits is refused",
+            advice: Vec::new(),
+        }
+    }
+
+    pub(crate) fn reply(self) -> Reply {
+        let context = (!self.advice.is_empty())
+            .then(|| self.advice.join("\n").chars().take(MAX_CONTEXT_CHARS).collect());
+        let (decision, reason) = match self.decision {
+            Some(Finding { level: Level::Block, reason }) => return Reply::Block(reason),
+            Some(Finding { level: Level::Deny, reason }) => (Decision::Deny, reason),
+            Some(Finding { level: Level::Allow, reason }) => (Decision::Allow, reason),
+            Some(Finding { level: Level::Ask, reason }) => (Decision::Ask, reason),
+            Some(Finding { level: Level::Advice, .. }) | None => {
+                return context
+                    .map_or(Reply::Pass, |text| Reply::Context { event: "PreToolUse", text });
+            }
+        };
+        Reply::Decide { decision, reason, context }
+    }
+}

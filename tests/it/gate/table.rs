@@ -1,0 +1,143 @@
+//! The tables of lines in `tests/fixtures/gate/`.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use serde_json::json;
+
+use super::{Answer, bash, dispatch, hook, permissions, project};
+use crate::sandbox::Sandbox;
+
+const BASICS: &str = include_str!("../../fixtures/gate/basics.txt");
+const SHELL: &str = include_str!("../../fixtures/gate/shell.txt");
+const GIT: &str = include_str!("../../fixtures/gate/git.txt");
+const SYSTEM: &str = include_str!("../../fixtures/gate/system.txt");
+
+#[derive(Debug, Clone)]
+struct Row {
+    branch: &'static str,
+    expected: &'static str,
+    line: String,
+}
+
+fn rows(table: &'static str) -> Vec<Row> {
+    let (mut rows, mut branch) = (Vec::new(), "");
+    for row in table.lines().filter(|row| !row.is_empty() && !row.starts_with('#')) {
+        if let Some(name) = row.strip_prefix("[on ") {
+            branch = name.trim_end_matches(']');
+        } else {
+            let (expected, line) = row.split_once(" | ").unwrap();
+            rows.push(Row { branch, expected, line: line.replace('⏎', "\n") });
+        }
+    }
+    rows
+}
+
+fn setting() -> Sandbox {
+    let sandbox = project();
+    permissions(
+        &sandbox,
+        json!({ "allow": ["Bash(git status:*)", "Bash(ls:*)"], "deny": ["Bash(curl:*)"] }),
+    );
+    sandbox.file("~/.claude/ccgm-gate.toml", "commit_message = \"issue\"\n");
+    sandbox.git("clone -q -b main . app");
+    sandbox
+}
+
+/// The decision and the check that gave it, as the tables write them.
+fn summary(answer: &Answer) -> String {
+    let check = answer.reason.strip_prefix("ccgm gate (").and_then(|it| it.split_once(')'));
+    match (&*answer.decision, check) {
+        ("pass", _) => "pass".into(),
+        (decision, Some((check, _))) => format!("{decision} {check}"),
+        (decision, None) => format!("{decision} unread"),
+    }
+}
+
+fn verify(mode: &str, rows: Vec<Row>) {
+    let sandbox = setting();
+    let mut wrong = Vec::new();
+    for rows in rows.chunk_by(|a, b| a.branch == b.branch) {
+        sandbox.git(&format!("switch -q -C {}", rows[0].branch));
+        for Row { expected, line, .. } in rows {
+            let mut event = bash(&sandbox, line);
+            event["permission_mode"] = mode.into();
+            let answer = Answer::of(hook(&sandbox, "bash-dispatch", &event));
+            if summary(&answer) != *expected {
+                wrong.push(format!("{line:?}: expected {expected}, got {answer:?}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_basic_lines_get_their_answers() {
+    verify("default", rows(BASICS));
+}
+
+#[test]
+fn commands_are_found_wherever_they_stand_and_data_is_left_alone() {
+    verify("default", rows(SHELL));
+}
+
+#[test]
+fn git_is_understood_in_any_spelling() {
+    verify("default", rows(GIT));
+}
+
+#[test]
+fn files_disks_and_databases_are_guarded() {
+    verify("default", rows(SYSTEM));
+}
+
+#[test]
+fn in_bypass_the_blocks_stay_and_the_questions_and_rules_go() {
+    let mut rows = rows(BASICS);
+    for row in &mut rows {
+        if row.expected.ends_with("careful") || row.expected.ends_with("pattern") {
+            row.expected = "pass";
+        }
+    }
+    for mode in ["bypassPermissions", "dontAsk", "auto"] {
+        verify(mode, rows.clone());
+    }
+}
+
+/// What comes first may rightly change what a later command means, as `cd` does. So it is any line
+/// in a subshell, or one that keeps no state; what comes after is any line at all.
+#[test]
+fn adding_a_command_to_a_line_never_weakens_a_block() {
+    let all = [BASICS, SHELL, GIT, SYSTEM].into_iter().flat_map(rows);
+    let all: Vec<_> = all.filter(|row| row.branch == "topic").collect();
+    let lines = |keep: fn(&Row) -> bool| {
+        prop::sample::select(all.iter().filter(|row| keep(row)).cloned().collect::<Vec<_>>())
+    };
+    let blocked = lines(|row| row.expected.starts_with("block") && !row.line.contains("unclosed"));
+    let first = lines(|row| {
+        let changes_branch = ["switch", "checkout"].iter().any(|it| row.line.contains(it));
+        !changes_branch
+            && !["unclosed", "; )", "then git push"].iter().any(|it| row.line.contains(it))
+    });
+    let joint = prop::sample::select(vec![";", "&&", "||", "|", "&", "\n"]);
+    let sandbox = setting();
+    let config = Config {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let result = TestRunner::new(config).run(
+        &(first, joint, blocked, lines(|_| true)),
+        |(first, joint, blocked, last)| {
+            for line in [
+                format!("{{ (:; {}\n) }} {joint} {}", first.line, blocked.line),
+                format!("ls {joint} {}\n{}", blocked.line, last.line),
+                format!("{{ {}\n}} {joint} git reset --hard origin/main", blocked.line),
+            ] {
+                prop_assert_eq!(&dispatch(&sandbox, &line).decision, "block", "{}", line);
+            }
+            Ok(())
+        },
+    );
+    result.unwrap();
+}
