@@ -11,6 +11,8 @@ use crate::claude::permission::{Anchors, Rule};
 use crate::fs::{self, At, Optional};
 
 const FREEZE_FILE: &str = "freeze-dir.txt";
+/// No system opens a longer path, so the tool will fail by itself.
+const MAX_PATH: usize = 4096;
 
 /// A call of a tool that reads or changes files.
 #[derive(Debug)]
@@ -38,7 +40,7 @@ impl<'a> Access<'a> {
             _ => return None,
         };
         // A name such as `routes/$HOME.tsx` may be meant as it stands, so both readings count.
-        let readings = paths.into_iter().flat_map(|path| {
+        let readings = paths.into_iter().filter(|path| path.len() <= MAX_PATH).flat_map(|path| {
             let literal = session.cwd.join(fs::expand_home(path, &session.home));
             let expanded = locate(path, session);
             let is_in_doubt = expanded != literal && !path.starts_with('$');

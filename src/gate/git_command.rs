@@ -80,11 +80,8 @@ impl<'a> GitCommand<'a> {
     pub(super) fn dir(&self) -> Option<Utf8PathBuf> {
         let change = |dir: Option<Utf8PathBuf>, to: Word| to.path_from(dir.as_deref());
         let dir = self.globals.values("-C").fold(self.command.dir.clone(), change);
-        match (self.globals.value("--git-dir"), self.command.assigned("GIT_DIR")) {
-            (Some(git_dir), _) => change(dir, git_dir),
-            (None, Some(git_dir)) => dir.map(|dir| dir.join(git_dir)),
-            (None, None) => dir,
-        }
+        let git_dir = self.globals.value("--git-dir").or_else(|| self.command.assigned("GIT_DIR"));
+        git_dir.into_iter().fold(dir, change)
     }
 
     /// Whether this is `subcommand`, and not a rehearsal of it.

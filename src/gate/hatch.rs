@@ -1,7 +1,7 @@
 //! The variables that let one guarded command through.
 
-use super::Session;
 use super::shell::Command;
+use super::{Session, is_listed};
 
 #[derive(Debug, Clone, Copy, strum::Display, strum::IntoStaticStr)]
 pub(super) enum Hatch {
@@ -18,7 +18,9 @@ impl Hatch {
 
     /// Only the command's own assignment counts, so an `export` or a mention opens nothing.
     pub(super) fn is_open_for(self, command: &Command, session: &Session<'_>) -> bool {
-        command.assigned(self.into()).map_or_else(|| self.is_open(session), is_on)
+        command
+            .assigned(self.into())
+            .map_or_else(|| self.is_open(session), |value| is_on(&value.text))
     }
 
     /// The last sentence of a refusal that this hatch would lift.
@@ -28,5 +30,5 @@ impl Hatch {
 }
 
 fn is_on(value: &str) -> bool {
-    ["1", "true", "yes"].iter().any(|on| value.eq_ignore_ascii_case(on))
+    is_listed("1 true yes", value)
 }

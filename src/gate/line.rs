@@ -58,7 +58,7 @@ impl Case<'_> {
         self.command.dir.as_deref().unwrap_or(&self.session.cwd)
     }
 
-    /// The repository that a git command would act on. This starts git.
+    /// The repository that the command would find itself in. This starts git.
     pub(super) fn checkout(&self) -> Option<&Checkout> {
         let replay = || repo::checkouts(&self.line.analysis.commands, &self.session.cwd);
         self.line.checkouts.get_or_init(replay)[self.index].as_ref()

@@ -38,3 +38,8 @@ impl Session<'_> {
         matches!(self.mode, Some("bypassPermissions" | "dontAsk" | "auto"))
     }
 }
+
+/// Whether `word`, in any case, is one of the words of `list`.
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+}

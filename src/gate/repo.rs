@@ -22,14 +22,15 @@ pub(super) struct Repo {
     origin: OnceCell<Option<String>>,
     default_ref: OnceCell<Option<String>>,
     branches: OnceCell<String>,
+    deleted_files: OnceCell<String>,
 }
 
 impl Repo {
     /// The working tree around a path, which need not exist yet. This starts no process.
     pub(super) fn around(path: &Utf8Path) -> Option<Self> {
         let root = fs::resolve(path).ancestors().find(|dir| dir.join(".git").exists())?.to_owned();
-        let (origin, default_ref, branches) = Default::default();
-        Some(Self { git: Git::at(&root), root, origin, default_ref, branches })
+        let (origin, default_ref, branches, deleted_files) = Default::default();
+        Some(Self { git: Git::at(&root), root, origin, default_ref, branches, deleted_files })
     }
 
     /// `None` when HEAD is detached.
@@ -59,8 +60,14 @@ impl Repo {
 
     /// Whether `git checkout NAME` would restore files and stay on the branch.
     fn takes_for_path(&self, dir: &Utf8Path, name: &str) -> bool {
+        let path = fs::normalize(&fs::resolve(dir).join(name));
+        let list = || self.git.run(&["ls-files", "--deleted", "-z"]).unwrap_or_default();
+        let was_deleted = || {
+            let mut files = self.deleted_files.get_or_init(list).split_terminator('\0');
+            files.any(|file| self.root.join(file).starts_with(&path))
+        };
         !self.branches().any(|branch| branch == name)
-            && Git::at(dir).run(&["ls-files", "--error-unmatch", "--", name]).is_ok()
+            && (name.contains(['*', ':']) || path.exists() || was_deleted())
     }
 }
 
@@ -93,7 +100,9 @@ impl Checkout {
             ("checkout", [_]) if options.has_separator => {}
             ("checkout", [name]) if self.repo.takes_for_path(dir, &name.text) => {}
             ("checkout" | "switch", [name]) => {
-                self.switch(name.is_known().then(|| name.text.clone()));
+                let is_tracked = options.has("-t --track");
+                let local = name.text.split_once('/').filter(|_| is_tracked).map(|(_, it)| it);
+                self.switch(name.is_known().then(|| local.unwrap_or(&name.text).into()));
             }
             _ => {}
         }
@@ -110,7 +119,7 @@ struct Replay<'a> {
     has_made_repo: bool,
 }
 
-/// The checkout of each command that is git in a repository.
+/// The checkout of each command that runs in a repository.
 pub(super) fn checkouts(commands: &[Command], cwd: &Utf8Path) -> Vec<Option<Checkout>> {
     let mut replay = Replay::default();
     commands.iter().map(|command| replay.step(command, cwd)).collect()
@@ -122,8 +131,9 @@ impl<'a> Replay<'a> {
             return None;
         }
         let Some(git) = GitCommand::of(command) else {
+            let dir = self.settle(command.dir.clone(), cwd);
             self.note(command, cwd);
-            return None;
+            return self.checkout(&dir?).cloned();
         };
         self.has_made_repo |= matches!(git.subcommand, "init" | "clone")
             || git.runs("worktree")

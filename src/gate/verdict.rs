@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Session;
 use super::checks::{CHECKS, Check, Finding, Level, Name};
 use super::line::{Case, Line};
 use super::settings::Settings;
 use super::shell::{Command, Limit, Role};
+use super::{Session, is_listed};
 use crate::claude::hook::{Decision, MAX_CONTEXT_CHARS, Reply};
 use crate::text::one_line;
 
@@ -50,8 +50,13 @@ pub(crate) fn judge(text: &str, session: &Session<'_>) -> Verdict {
     let commands = (line.analysis.commands.into_iter().zip(outcomes))
         .map(|(command, outcomes)| Judged { command, outcomes })
         .collect_vec();
-    let doubt = blind_spot.as_deref().map(|why| doubt(text, why, session, &settings));
-    let (decision, because) = decide(&commands, doubt);
+    let (decision, because) = objection(&commands).unwrap_or_else(|| match &blind_spot {
+        Some(why) => (
+            doubt(text, why, session, &settings),
+            "a line that cannot be read in full is never allowed",
+        ),
+        None => approval(&commands),
+    });
     let faults = settings.faults().into_iter().map(|fault| format!("ccgm gate: {fault}"));
     let advice = (commands.iter().flat_map(Judged::findings))
         .filter(|(_, finding)| finding.level == Level::Advice)
@@ -112,41 +117,46 @@ impl Judged {
     }
 }
 
-/// `doubt` is there when the line has a blind spot, and holds the question that this raises.
-fn decide(commands: &[Judged], doubt: Option<Option<Finding>>) -> (Option<Finding>, &'static str) {
-    let first = |level| commands.iter().find(|it| it.level() == Some(level))?.decision();
-    if let Some(block) = first(Level::Block) {
-        (Some(block), "a block on any command stops the line")
-    } else if let Some(deny) = first(Level::Deny) {
-        (Some(deny), "a deny on any command stops the line")
-    } else if let Some(ask) = first(Level::Ask) {
-        (Some(ask), "a command needs a question, and no rule allows it")
-    } else if let Some(question) = doubt {
-        (question, "a line that cannot be read in full is never allowed")
-    } else if let Some(allow) = first(Level::Allow)
-        && !commands.iter().any(Judged::needs_leave)
-    {
-        (Some(allow), "every command is allowed")
-    } else {
-        (None, "nothing objects, and not every command is allowed")
+/// A decision, and the rule of precedence behind it.
+type Ruling = (Option<Finding>, &'static str);
+
+fn first(commands: &[Judged], level: Level) -> Option<Finding> {
+    commands.iter().find(|judged| judged.level() == Some(level))?.decision()
+}
+
+fn objection(commands: &[Judged]) -> Option<Ruling> {
+    let precedence = [
+        (Level::Block, "a block on any command stops the line"),
+        (Level::Deny, "a deny on any command stops the line"),
+        (Level::Ask, "a command needs a question, and no rule allows it"),
+    ];
+    precedence
+        .into_iter()
+        .find_map(|(level, because)| Some((Some(first(commands, level)?), because)))
+}
+
+fn approval(commands: &[Judged]) -> Ruling {
+    match first(commands, Level::Allow).filter(|_| !commands.iter().any(Judged::needs_leave)) {
+        Some(allow) => (Some(allow), "every command is allowed"),
+        None => (None, "nothing objects, and not every command is allowed"),
     }
 }
 
 /// The question for a line with a blind spot, if it mentions something that is guarded.
 fn doubt(text: &str, why: &str, session: &Session<'_>, settings: &Settings<'_>) -> Option<Finding> {
-    const GUARDED: &str = "rm mkfs dd shred wipefs push commit --hard --force -rf -fr -D \
+    const GUARDED: &str = "rm mkfs dd shred wipefs push commit --hard --force -rf -fr \
                            drop truncate delete prune rmi";
     const GUARDED_IN_GIT: &str = "reset clean checkout restore branch";
     let is_break = |c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_');
     let words = text.split(is_break).filter(|word| !word.is_empty()).unique().collect_vec();
-    let is_in =
-        |list: &str, word: &str| list.split_whitespace().any(|it| it.eq_ignore_ascii_case(word));
+
     let has_git = words.iter().any(|word| word.eq_ignore_ascii_case("git"));
     let reads_rules = !session.is_bypass() && settings.is_on(Name::Pattern);
     let denied = reads_rules.then(|| settings.permissions().deny.iter().collect_vec());
     let word = words.iter().find(|&&word| {
-        word != "-d" && is_in(GUARDED, word)
-            || has_git && is_in(GUARDED_IN_GIT, word)
+        word == "-D"
+            || is_listed(GUARDED, word)
+            || has_git && is_listed(GUARDED_IN_GIT, word)
             || denied.iter().flatten().any(|rule| rule.matches_command(word))
     })?;
     Some(Level::Ask.because(format!(

@@ -25,13 +25,12 @@ struct Running {
 }
 
 pub(super) fn agent_tracking(case: &Case<'_>) -> Option<Finding> {
-    let git = case.git.as_ref().filter(|git| !git.command.is_remote)?;
-    let branch = git.new_branch()?;
-    let repo = Repo::around(&git.dir()?)?;
+    let branch = case.git.as_ref()?.new_branch()?;
+    let repo = &case.checkout()?.repo;
     let identity = Some(Identity::of(&repo.root)).filter(|identity| identity.env.is_some())?;
     let notes = [
         other_session(&repo.root, case.session),
-        claim(&branch.text, &identity.agent(), &repo, case.session),
+        claim(&branch.text, &identity.agent(), repo, case.session),
     ];
     let advice = itertools::join(notes.into_iter().flatten(), " ");
     (!advice.is_empty()).then(|| Level::Advice.because(format!("AGENT-TRACKING: {advice}")))

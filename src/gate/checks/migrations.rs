@@ -10,7 +10,7 @@ const FOLDER: &str = "supabase/migrations";
 
 pub(super) fn migration_timestamp(case: &Case<'_>) -> Option<Finding> {
     let git = case.git.as_ref().filter(|git| git.runs("commit") && !git.command.is_remote)?;
-    let start = fs::resolve(&git.dir().unwrap_or_else(|| case.session.cwd.clone()));
+    let start = git.dir().as_ref().unwrap_or(&case.session.cwd).canonicalize_utf8().ok()?;
     // In a monorepo the folder may be anywhere between here and the root.
     let root = case.checkout().map_or(&start, |checkout| &checkout.repo.root);
     let folders = start.ancestors().take_while(|dir| dir.starts_with(root));

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::clone::Identity;
 use super::{Finding, Level};
 use crate::gate::line::Case;
-use crate::gate::repo::Repo;
+
 use crate::gate::shell::Command;
 
 const REGISTRY: &str = "port-registry.json";
@@ -62,7 +62,7 @@ fn server_words(command: &Command) -> Option<Vec<String>> {
 }
 
 fn advice(case: &Case<'_>, words: &[String], registry: &Registry) -> Option<String> {
-    let repo = Repo::around(case.dir())?;
+    let repo = &case.checkout()?.repo;
     let ports = registry.repos.get(repo.name()?)?;
     let mentions = |text| words.iter().any(|word| word.contains(text));
     let is_backend = mentions("wrangler")
@@ -74,7 +74,7 @@ fn advice(case: &Case<'_>, words: &[String], registry: &Registry) -> Option<Stri
     let expected = base?.checked_add(offset)?;
 
     let is_given = mentions("--port") || case.command.assigned("PORT").is_some();
-    let given = given_port(words).or_else(|| case.command.assigned("PORT")?.parse().ok());
+    let given = given_port(words).or_else(|| case.command.assigned("PORT")?.text.parse().ok());
     let mut notes = Vec::new();
     if given.is_some_and(|given| given != expected) || !is_given && offset > 0 {
         notes.push(format!("This clone's {side} port is {expected}; pass `--port {expected}`."));

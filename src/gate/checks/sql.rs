@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::gate::is_listed;
 use crate::gate::shell::Command;
 
 const CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite sqlite3 litecli duckdb clickhouse \
@@ -14,16 +15,12 @@ pub(super) fn destroys_data(command: &Command) -> bool {
         "dropdb" | "dropuser" => true,
         // A statement typed straight into the shell, as the stock deny rules expect.
         "DROP" | "drop" | "TRUNCATE" => is_destructive(&command.to_string()),
-        program if is_in(CLIENTS, program) => {
+        program if is_listed(CLIENTS, program) => {
             let mut texts = command.args().iter().chain(command.input.as_deref());
             texts.any(|word| is_destructive(without_option(&word.text)))
         }
         _ => false,
     }
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|it| it.eq_ignore_ascii_case(word))
 }
 
 /// The value of `--command=VALUE` or `-cVALUE`. A comment also starts with dashes, and a space.
@@ -41,8 +38,8 @@ fn is_destructive(sql: &str) -> bool {
     let code = code(sql);
     let is_break = |c: char| c.is_whitespace() || matches!(c, ';' | ',');
     code.split(is_break).filter(|word| !word.is_empty()).tuple_windows().any(|(verb, object)| {
-        is_in("drop", verb) && is_in(DROPPED, object)
-            || is_in("truncate", verb) && !object.starts_with('(') && !is_in("on", object)
+        is_listed("drop", verb) && is_listed(DROPPED, object)
+            || is_listed("truncate", verb) && !object.starts_with('(') && !is_listed("on", object)
     })
 }
 

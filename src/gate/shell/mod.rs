@@ -33,6 +33,8 @@ const MAX_NESTING: usize = 100;
 const MAX_COMMANDS: usize = 10_000;
 /// In bytes, counting every copy that a loop, a function or a variable makes.
 const MAX_EXPANSION: usize = 16 << 20;
+/// macOS opens no longer path. One that is longer counts as unknown.
+const MAX_PATH: usize = 1024;
 
 /// A line so far beyond real use that it is refused unread.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -121,8 +123,10 @@ impl Command {
     }
 
     /// The value that the command's own assignments give to a variable.
-    pub(super) fn assigned(&self, name: &str) -> Option<&str> {
-        self.assignments.iter().rev().find_map(|it| it.text.strip_prefix(name)?.strip_prefix('='))
+    pub(super) fn assigned(&self, name: &str) -> Option<Word> {
+        self.assignments.iter().rev().find_map(|word| {
+            Some(Word::new(word.text.strip_prefix(name)?.strip_prefix('=')?, word.origin))
+        })
     }
 
     /// Whether its words say all that it does: no variable, redirection or computed path adds to it.
@@ -188,7 +192,8 @@ impl Word {
     pub(super) fn path_from(&self, dir: Option<&Utf8Path>) -> Option<Utf8PathBuf> {
         let path = Utf8Path::new(&self.text);
         let dir = if path.is_absolute() { path } else { dir? };
-        self.is_known().then(|| fs::normalize(&dir.join(path)))
+        Some(fs::normalize(&dir.join(path)))
+            .filter(|it| self.is_known() && it.as_str().len() <= MAX_PATH)
     }
 }
 

@@ -192,8 +192,8 @@ fn shell(args: &[Word]) -> Option<Launch> {
 
 /// A script in a file is a program like any other, unless the line itself writes its text.
 fn script_file(file: &Word) -> Option<Launch> {
-    if file.text.starts_with("<(") {
-        return Some(Launch::script(&[Word::new(format!("${}", &file.text[1..]), file.origin)]));
+    if let Some(commands) = file.text.strip_prefix("<(") {
+        return Some(Launch::script(&[Word::new(format!("eval \"$({commands}\""), file.origin)]));
     }
     matches!(&*file.text, "-" | "/dev/stdin").then(|| Launch::of(Payload::Input))
 }
