@@ -160,7 +160,7 @@ pub(super) fn renderer() -> Renderer {
             "minNodeWidth": 0,
             "padding": 10,
             "nodeSpacing": 22,
-            "rankSpacing": 34,
+            "rankSpacing": 42,
             "subGraphTitleMargin": { "top": 6, "bottom": 4 },
         },
         "secure": [

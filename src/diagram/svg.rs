@@ -86,7 +86,8 @@ impl Copy<'_> {
         }
         self.svg.extend(["<", name]);
         for attribute in node.attributes().filter(|attribute| listed(GEOMETRY, attribute.name())) {
-            self.attribute(attribute.name(), attribute.value());
+            let moved = (attribute.name() == "transform").then(|| title_place(node)).flatten();
+            self.attribute(attribute.name(), moved.as_deref().unwrap_or(attribute.value()));
         }
         let classes = node.attribute("class").unwrap_or_default().split_whitespace();
         self.attribute("class", &classes.filter(|class| listed(CLASSES, class)).unique().join(" "));
@@ -119,6 +120,13 @@ impl Copy<'_> {
         let is_box = listed(node.attribute("class")?, "node");
         self.chart.boxes.iter().find(|one| is_box && one.id == id)
     }
+}
+
+/// Moves a subgraph's title to the corner of its frame, since arrows cross the middle.
+fn title_place(node: roxmltree::Node<'_, '_>) -> Option<String> {
+    let frame = node.prev_sibling_element().filter(|_| node.attribute("class") == Some("cluster-label"))?;
+    let (x, y) = (frame.attribute("x")?, frame.attribute("y")?);
+    Some(format!("translate({x},{y}) translate(10,5)"))
 }
 
 fn marker<'a>(node: roxmltree::Node<'a, '_>, end: &str) -> Option<&'a str> {

@@ -40,8 +40,11 @@ impl Pages {
     /// `root` has no links in it.
     pub(crate) fn load(root: &Utf8Path) -> Self {
         let mut faults = Vec::new();
-        let (site, docs) =
-            (documents(root, "site", &mut faults), documents(root, "docs", &mut faults));
+        let site = documents(root, "site", &mut faults);
+        let mut docs = documents(root, "docs", &mut faults);
+        // A README's table of its docs is the order that their author had in mind.
+        let readme = fs::read_text(&root.join("README.md")).unwrap_or_default();
+        docs.sort_by_cached_key(|page| (page.order(), readme.rfind(page.source.path.as_str()).unwrap_or(usize::MAX)));
         let diagrams =
             documents(root, "site/diagrams", &mut faults).into_par_iter().map(Diagram::new);
         let mut statics = listing(fs::walk(&root.join(STATIC)), STATIC, &mut faults);

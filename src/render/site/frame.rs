@@ -28,6 +28,8 @@ pub(super) struct SiteFrame<'s> {
 #[derive(Debug, Default, Serialize)]
 pub(super) struct PageFrame<'s> {
     title: &'s str,
+    /// The heading that opens a file or a record, where the title is another.
+    subtitle: Option<&'s str>,
     description: String,
     /// Whether the description is shown under the title, as it is unless the prose repeats it.
     has_lead: bool,
@@ -117,8 +119,11 @@ impl<'s> Pen<'s> {
         let is_repeated = outline.is_some_and(|outline| {
             crate::text::one_line(&outline.summary, 999).starts_with(opening)
         });
+        let heading = outline.and_then(|outline| outline.title()).map(|title| title.title.trim());
+        let is_quoted = matches!(route.page, Page::File(..) | Page::Record(_));
         let frame = PageFrame {
             title: &route.title,
+            subtitle: heading.filter(|heading| is_quoted && !heading.eq_ignore_ascii_case(&route.title)),
             has_lead: !description.is_empty() && !is_repeated,
             description,
             prose: self.prose(),

@@ -1,0 +1,142 @@
+//! Times whole ccgm processes, each beside its peer, and prints ratios and peak memory.
+//!
+//! `cargo bench -- [--collection DIR] [WORD]` runs the groups whose name holds WORD, on a generated
+//! collection or a copy of DIR. `hugo` and `agnix` are taken from PATH; a row says so when its peer
+//! is missing. Everything runs in a temporary HOME with a cleared environment.
+
+mod collection;
+mod measure;
+mod serve;
+mod stores;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Parser;
+use measure::{Bench, Job, Sample};
+use serde_json::json;
+
+const CCGM: &str = env!("CARGO_BIN_EXE_ccgm");
+
+#[derive(Parser)]
+struct Args {
+    /// A collection with a preset `full` [default: a generated one]
+    #[arg(long, value_name = "DIR")]
+    collection: Option<PathBuf>,
+    /// Run only the groups whose name holds this: site, check, install, hooks, records, learnings
+    #[arg(default_value = "")]
+    only: String,
+    /// Passed by cargo
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let temp = tempfile::tempdir()?;
+    let bench = Bench::new(temp.path())?;
+    let wants = |group: &str| group.contains(&args.only);
+    let seed = match args.collection {
+        Some(folder) => folder,
+        None => collection::generate(&temp.path().join("seed"))?,
+    };
+    println!("| Work | ccgm | Peer | Its time | Ratio | Peak memory, ccgm / peer |\n|-|-|-|-|-|-|");
+    for copies in [1, 10] {
+        let root = temp.path().join(format!("collection-{copies}"));
+        let size = format!("{} modules", collection::multiply(&seed, &root, copies)?);
+        bench.commit(&root)?;
+        if wants("site") {
+            site(&bench, &root, &size)?;
+        }
+        if wants("check") {
+            let (ours, peer) =
+                (Job::ccgm(&root, "check"), Job::new(&root, "agnix", "--target claude-code ."));
+            bench.compare(&format!("`check`, {size}"), &ours, "agnix", &peer.may_fail())?;
+        }
+        if wants("install") {
+            let ours = Job::ccgm(&root, "install --preset full --yes")
+                .clearing(bench.home.join(".claude"));
+            let peer =
+                Job::new(&root, "cp", "-r modules ../copy").clearing(temp.path().join("copy"));
+            bench.compare(&format!("`install --preset full`, {size}"), &ours, "`cp -r`", &peer)?;
+        }
+    }
+    if wants("hooks") {
+        hooks(&bench, &temp.path().join("small workspace"))?;
+    }
+    if wants("records") {
+        records(&bench, &temp.path().join("workspace"))?;
+    }
+    if wants("learnings") {
+        let [small, large] = [10_000, 100_000].map(|events| {
+            stores::learnings(&bench.home, events)?;
+            anyhow::Ok(Job::ccgm(
+                &bench.home,
+                &format!("learnings search migration --project p{events}"),
+            ))
+        });
+        bench.compare(
+            "`learnings search`, 100,000 events",
+            &large?,
+            "itself on 10,000",
+            &small?,
+        )?;
+    }
+    Ok(())
+}
+
+fn site(bench: &Bench, root: &Path, size: &str) -> Result<()> {
+    let hugo = root.with_extension("hugo");
+    collection::hugo_site(root, &hugo)?;
+    let ours = Job::ccgm(root, "build").clearing(root.join("dist"));
+    let peer = Job::new(&hugo, "hugo", "--quiet").clearing(hugo.join("public"));
+    let cold = bench.compare(&format!("Cold `build`, {size}"), &ours, "Hugo", &peer)?;
+    std::fs::remove_dir_all(root.join("dist"))?;
+    let fresh = Sample { time: serve::save_to_page(bench, root)?, memory: None };
+    measure::print_row(
+        &format!("`serve`, save to fresh page, {size}"),
+        fresh,
+        "the cold build",
+        Some(cold),
+    );
+    Ok(())
+}
+
+fn hooks(bench: &Bench, root: &Path) -> Result<()> {
+    let signal = stores::workspace(root, 20)?;
+    bench.commit(root)?;
+    bench.run(
+        &Job::ccgm(&bench.home, "install --preset standard --yes")
+            .clearing(bench.home.join(".claude")),
+    )?;
+    let python = Job::new(root, "/usr/bin/python3", "-c 'import json'");
+    for (hook, tool, input) in [
+        ("bash-dispatch", "Bash", json!({ "command": "git status" })),
+        (
+            "pre-write",
+            "Write",
+            json!({ "file_path": signal, "content": std::fs::read_to_string(&signal)? }),
+        ),
+    ] {
+        let event = json!({ "hook_event_name": "PreToolUse", "cwd": root, "tool_name": tool, "tool_input": input });
+        let ours = Job::ccgm(root, &format!("hook {hook}")).reading(&event);
+        bench.compare(&format!("`hook {hook}`"), &ours, "`python3 -c 'import json'`", &python)?;
+    }
+    Ok(())
+}
+
+fn records(bench: &Bench, root: &Path) -> Result<()> {
+    let signal = stores::workspace(root, 5_000)?;
+    let event = json!({ "hook_event_name": "PostToolUse", "cwd": root, "tool_name": "Write", "tool_input": { "file_path": signal } });
+    let cat = Job::new(root, "find", "signals ideas experiments -name *.md -exec cat {} +");
+    for command in ["hook post-write", "build --index-only"] {
+        let ours = Job::ccgm(root, command).reading(&event).clearing(root.join("INDEX.md"));
+        bench.compare(&format!("`{command}`, 5,000 records"), &ours, "`find -exec cat`", &cat)?;
+    }
+    Ok(())
+}
+
+fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+    Ok(std::fs::write(path, content)?)
+}
