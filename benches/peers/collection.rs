@@ -150,7 +150,7 @@ fn copy_module(folder: &Path, manifest: &Value, root: &Path, renamer: &Renamer<'
             let bytes =
                 bytes.map(|text| if is_markdown { distinct(&text, renamer.suffix) } else { text });
             write(&path, bytes.map_or_else(|binary| binary.into_bytes(), String::into_bytes))?;
-            let mode = entry.metadata()?.permissions().mode();
+            let mode = fs::metadata(entry.path())?.permissions().mode();
             fs::set_permissions(&path, fs::Permissions::from_mode(mode | 0o200))?;
         }
     }

@@ -105,11 +105,6 @@ impl Catalog {
     pub(crate) fn preset(&self, name: &str) -> Option<&Preset> {
         self.presets.iter().find(|preset| preset.name == name)
     }
-
-    /// The module in whose folder a root-relative path lies.
-    pub(crate) fn owner(&self, path: &Utf8Path) -> Option<&Module> {
-        self.module(path.strip_prefix("modules").ok()?.iter().next()?)
-    }
 }
 
 /// The visible names in a folder of the root.

@@ -9,7 +9,7 @@ use pulldown_cmark::{Options, Parser};
 
 pub(crate) use document::{Document, RULES};
 pub(crate) use html::{Host, to_html};
-pub(crate) use outline::{Fence, Heading, Link, Outline};
+pub(crate) use outline::{Fence, Heading, Outline};
 
 /// Smart punctuation stays off, since it would change the quotes and dashes of commands.
 fn parser(text: &str) -> Parser<'_> {

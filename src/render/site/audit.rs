@@ -55,7 +55,7 @@ fn broken_links<'a>(page: &'a str, files: &Files<'a>, base: &str) -> impl Iterat
         let Some(target) = resolve(page, path, base) else { return false };
         let found = files
             .get(&*target)
-            .or_else(|| files.get(&*format!("{target}/index.html").trim_start_matches('/')));
+            .or_else(|| files.get(format!("{target}/index.html").trim_start_matches('/')));
         found.is_none_or(|html| {
             !anchor.is_empty() && !html.is_empty() && !values(html, " id=\"").contains(&*anchor)
         })
