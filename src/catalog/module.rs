@@ -52,6 +52,8 @@ pub(crate) struct Module {
     pub(crate) readme: Option<Source>,
     /// The declared files that could be read, in the manifest's order.
     pub(crate) files: Vec<ModuleFile>,
+    /// The `postInstall` script, which need not be one of `files`.
+    pub(crate) post_install: Option<Vec<u8>>,
     /// Whether a file was reached through a link, and so may change elsewhere.
     has_links: AtomicBool,
     /// What reading the module found.
@@ -138,6 +140,7 @@ impl Module {
             json,
             readme: None,
             files: Vec::new(),
+            post_install: None,
             has_links: AtomicBool::new(false),
             findings,
             inspection: OnceLock::new(),
@@ -160,11 +163,8 @@ impl Module {
         });
         self.files = files.collect();
         self.readme = self.read_readme(root).map_err(|fault| findings.push(fault)).ok().flatten();
-        if let Some(script) = &self.manifest.post_install
-            && !root.join(&self.dir).join(script).is_file()
-        {
-            findings.push(self.missing(root, script, self.span("postInstall")));
-        }
+        let script = self.manifest.post_install.as_ref().map(|path| self.read_script(root, path));
+        self.post_install = script.and_then(|read| read.map_err(|fault| findings.push(fault)).ok());
         self.findings.extend(findings);
         self
     }
@@ -173,6 +173,12 @@ impl Module {
         let path = self.dir.join("README.md");
         let file = self.read_inside(root, &path, || 0..1)?;
         file.map(|(bytes, _)| Source::decode(&path, bytes)).transpose()
+    }
+
+    fn read_script(&self, root: &Utf8Path, path: &Confined) -> Result<Vec<u8>, Diagnostic> {
+        let span = || self.span("postInstall");
+        let file = self.read_inside(root, &self.dir.join(path), span)?;
+        file.map(|(bytes, _)| bytes).ok_or_else(|| self.missing(root, path, span()))
     }
 
     fn read_file(

@@ -4,8 +4,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use super::Proposal;
+use super::answers::BINARY;
 use super::document::Document;
-use crate::catalog::Plan;
+use crate::catalog::{Plan, Scope};
 use crate::claude::settings;
 use crate::fs;
 
@@ -37,23 +38,29 @@ pub(crate) fn aliases(home: &Utf8Path) -> Vec<String> {
 }
 
 /// The programs that the plan's hooks start and that no folder of `path` holds.
-pub(crate) fn missing_interpreters(plan: &Plan<'_>, path: &[Utf8PathBuf]) -> Vec<String> {
-    let needs = plan.modules.iter().flat_map(|&module| {
-        let fragment = Plan { modules: vec![module] }.settings();
-        let handlers = fragment["hooks"].as_object().into_iter().flatten();
-        let handlers = handlers.filter_map(|(_, groups)| groups.as_array()).flatten();
-        let handlers = handlers.filter_map(|group| group["hooks"].as_array()).flatten();
-        let programs = handlers.filter_map(|it| interpreter(it["command"].as_str()?, plan));
-        programs.map(|program| (program, &module.name)).collect_vec()
-    });
+pub(crate) fn missing_interpreters(
+    plan: &Plan<'_>,
+    scope: Scope,
+    path: &[Utf8PathBuf],
+) -> Vec<String> {
+    let mut needs = Vec::new();
+    for &module in &plan.modules {
+        settings::retain_handlers(&mut Plan { modules: vec![module] }.settings(), |_, handler| {
+            let command = handler["command"].as_str().unwrap_or_default();
+            let command =
+                command.replace(BINARY, if scope == Scope::Project { "ccgm" } else { ":" });
+            needs.extend(interpreter(&command, plan).map(|program| (program, &module.name)));
+            true
+        });
+    }
     // Joining an absolute program to a folder gives the program.
     let is_found =
         |program: &str| path.iter().chain([&"/".into()]).any(|dir| dir.join(program).is_file());
-    (needs.unique().into_group_map().into_iter().sorted())
+    (needs.into_iter().unique().into_group_map().into_iter().sorted())
         .filter(|(program, _)| !is_found(program))
         .map(|(program, modules)| {
             format!(
-                "`{program}` is not installed, and the hooks of {} need it",
+                "`{program}` is not on PATH, and the hooks of {} need it",
                 modules.iter().join(", ")
             )
         })
@@ -67,7 +74,8 @@ fn interpreter(command: &str, plan: &Plan<'_>) -> Option<String> {
         let line = script.source.as_ref()?.text.lines().next()?.strip_prefix("#!")?;
         return program(line.split_whitespace().map(str::to_owned));
     }
-    let is_plain = first.chars().all(|c| c.is_ascii_alphanumeric() || "/.+-".contains(c));
+    let is_plain = first.chars().all(|c| c.is_ascii_alphanumeric() || "/._+-".contains(c))
+        && !first.contains("__");
     let is_findable = first.starts_with('/') || !first.contains('/');
     (is_plain && is_findable && !SHELL_WORDS.contains(&first.as_str())).then_some(first)
 }

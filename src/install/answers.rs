@@ -19,7 +19,7 @@ pub(super) const FILE: &str = ".ccgm.env";
 const HEADER: &str = "# ccgm answers, format 1. Personal: do not commit this file.\n";
 
 const DEFAULT_MODE: &str = "__DEFAULT_MODE__";
-const BINARY: &str = "__CCGM__";
+pub(super) const BINARY: &str = "__CCGM__";
 const MODE_VARIABLE: &str = "CCGM_DEFAULT_MODE";
 const UPDATE_VARIABLE: &str = "CCGM_AUTO_UPDATE_CHECK";
 

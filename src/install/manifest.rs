@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::content::{Content, Fingerprint, Mode};
 use super::document::Document;
-use super::{Folder, Given, Origin, Source, backup, takeover};
+use super::{Choice, Folder, Given, Origin, Source, backup, takeover};
 use crate::catalog::Scope;
 use crate::claude::settings;
 use crate::fs::{self, Confined};
@@ -69,18 +69,14 @@ impl Reach {
     }
 }
 
-/// A preset, and the modules that were named besides it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Choice {
-    pub(crate) preset: Option<String>,
-    pub(crate) added: Vec<String>,
-}
-
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Installed {
     pub(super) source: Origin,
     pub(super) link: bool,
     pub(super) dependencies: Vec<String>,
+    /// Only `uninstall` takes it out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) pinned: bool,
 }
 
 /// A file or link that ccgm put in place.

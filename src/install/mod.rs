@@ -7,6 +7,7 @@
 pub(crate) mod advice;
 mod answers;
 pub(crate) mod backup;
+mod choice;
 mod content;
 mod document;
 mod draft;
@@ -30,13 +31,14 @@ use jiff::Timestamp;
 
 use crate::catalog::Scope;
 pub(crate) use answers::{Answers, Given};
+pub(crate) use choice::{Choice, Selection};
 use draft::Draft;
 pub(crate) use draft::Overwrite;
 pub(crate) use folder::{Folder, Place};
 use manifest::Manifest;
-pub(crate) use manifest::{Choice, Reach};
+pub(crate) use manifest::Reach;
 pub(crate) use proposal::{Proposal, Report, Verb, apply};
-pub(crate) use resolve::{Resolved, Selection};
+pub(crate) use resolve::Resolved;
 pub(crate) use source::{Origin, Source};
 
 /// What to install, and how.
@@ -50,10 +52,23 @@ pub(crate) struct Request<'a> {
     pub(crate) overwrite: Overwrite,
     pub(crate) given: Given,
     pub(crate) now: Timestamp,
-    /// Accepts the hook commands that this install supersedes, whoever registered them.
-    pub(crate) obsolete_hook: fn(&str) -> bool,
-    /// Write nothing into a folder that is a link, such as a `rules` that projects share.
-    pub(crate) spare_linked_folders: bool,
+    pub(crate) purpose: Purpose,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Purpose {
+    Install,
+    /// The module is part of a workspace: a later preset leaves it in place, and nothing is written
+    /// into a folder that is a link, such as a `rules` that projects share.
+    Workspace {
+        obsolete_hook: fn(&str) -> bool,
+    },
+}
+
+impl Purpose {
+    fn supersedes(self, hook_command: &str) -> bool {
+        matches!(self, Self::Workspace { obsolete_hook } if obsolete_hook(hook_command))
+    }
 }
 
 impl<'a> Request<'a> {
@@ -68,8 +83,7 @@ impl<'a> Request<'a> {
         let mut draft = Draft::new(folder, outcome.previous, self.overwrite, self.now);
         draft.report.warnings = outcome.warnings;
         draft.manifest.header = outcome.header;
-        draft.obsolete_hook = self.obsolete_hook;
-        draft.spare_linked_folders = self.spare_linked_folders;
+        draft.purpose = self.purpose;
         draft.install(outcome.payloads, outcome.installed)?;
         draft.prune_dangling_links()?;
         draft.save_answers(answers.text(&outcome.plan))?;
@@ -86,7 +100,7 @@ pub(crate) struct Options {
     pub(crate) force: bool,
     pub(crate) dry_run: bool,
     pub(crate) now: Timestamp,
-    /// See [`Request::obsolete_hook`].
+    /// Accepts the hook commands that the module supersedes, which are taken out of the settings.
     pub(crate) obsolete_hook: fn(&str) -> bool,
 }
 
@@ -102,8 +116,7 @@ pub(crate) fn built_in_module(name: &str, project: &Utf8Path, options: &Options)
         overwrite: if options.force { Overwrite::Edited } else { Overwrite::Nothing },
         given: Given::default(),
         now: options.now,
-        obsolete_hook: options.obsolete_hook,
-        spare_linked_folders: true,
+        purpose: Purpose::Workspace { obsolete_hook: options.obsolete_hook },
     };
     let place = Place { dir: project.join(".claude"), scope: Scope::Project };
     let folder = if options.dry_run { place.inspect(|| {})? } else { place.open(|| {})? };

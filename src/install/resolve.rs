@@ -9,20 +9,11 @@ use rayon::prelude::*;
 
 use super::manifest::{Header, Installed};
 use super::payload::Payload;
-use super::{Answers, Choice, Folder, Manifest, Origin, Reach, Request, Source};
-use crate::catalog::{Module, Plan, Preset, Soundness, Status};
-use crate::diagnostic::suggest;
+use super::{
+    Answers, Choice, Folder, Manifest, Origin, Purpose, Reach, Request, Selection, Source,
+};
+use crate::catalog::{Module, Plan, Status};
 use crate::refusal::refuse;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Selection {
-    /// Exactly these modules. Any other is taken out.
-    Exactly(Choice),
-    /// These modules, leaving the installed ones as they are.
-    Add(Vec<String>),
-    /// What was chosen last time, as the source has it now; the first time, the default preset.
-    Same,
-}
 
 /// A selection, looked up in the source for one folder.
 #[derive(Debug)]
@@ -53,24 +44,38 @@ impl<'a> Request<'a> {
     pub(crate) fn resolve(&self, folder: &Folder) -> Result<Resolved<'a>> {
         let source = self.source;
         let previous = Manifest::load(folder, Some(source), &self.given)?;
-        let installed = previous.iter().flat_map(|it| it.installed.keys()).cloned().collect_vec();
-        let header = self.header(folder, previous.as_ref())?;
+        let mut header = self.header(folder, previous.as_ref())?;
+        let Choice { preset, added } = &mut header.choice;
+        let installed = previous.iter().flat_map(|manifest| &manifest.installed);
         let mut warnings = Vec::new();
         let (plan, carried) = match &self.selection {
-            Selection::Add(names) => (source.plan(None, names)?, installed),
-            Selection::Exactly(choice) => {
-                (source.plan(choice.preset.as_deref(), &choice.added)?, Vec::new())
+            Selection::Add(names) => {
+                (source.plan(None, names)?, installed.map(|(name, _)| name.clone()).collect())
+            }
+            Selection::Exactly(_) => {
+                let plan = source.plan(preset.as_deref(), added)?;
+                let pinned = installed.filter(|(name, it)| it.pinned && !added.contains(name));
+                let pinned = pinned.map(|(name, _)| name.clone()).collect_vec();
+                added.extend_from_slice(&pinned);
+                (plan, pinned)
             }
             Selection::Same => {
-                let (known, gone): (Vec<_>, Vec<_>) = (header.choice.added.iter().cloned())
-                    .partition(|name| source.catalog.module(name).is_some());
+                let (known, gone): (Vec<_>, Vec<_>) =
+                    added.iter().cloned().partition(|name| source.catalog.module(name).is_some());
                 warnings.extend(gone.iter().map(|name| {
                     format!("`{name}` cannot be read from {}, so it stays as it is", source.origin)
                 }));
-                let carried = previous.as_ref().map(|it| with_dependencies(gone, it));
-                (source.plan(header.choice.preset.as_deref(), &known)?, carried.unwrap_or_default())
+                (source.plan(preset.as_deref(), &known)?, gone)
             }
         };
+        // A module of the preset is not also an addition, or `uninstall` would take it for one.
+        let is_own = header.source == source.origin.stored(folder);
+        if let Some(preset) =
+            preset.as_ref().filter(|_| is_own).and_then(|it| source.catalog.preset(it))
+        {
+            let listed = source.catalog.plan(preset.names());
+            added.retain(|name| !listed.contains(name));
+        }
         for module in &plan.modules {
             warnings.extend(self.caveat(module, folder)?);
         }
@@ -82,8 +87,7 @@ impl<'a> Request<'a> {
             );
         }
         let link = can_link && self.link.unwrap_or(header.link_mode);
-        let how =
-            Installed { source: source.origin.stored(folder), link, dependencies: Vec::new() };
+        let how = Installed { source: source.origin.stored(folder), link, ..Installed::default() };
         Ok(Resolved { plan: plan.in_scope(folder.scope), previous, header, how, carried, warnings })
     }
 
@@ -179,14 +183,16 @@ impl<'a> Resolved<'a> {
             let inherited = dependencies.iter().filter_map(|it| lacking.get(it.as_str())).flatten();
             let sets = inherited.chain(&payload.unanswered).unique().cloned().collect_vec();
             if sets.is_empty() {
+                let pinned = matches!(request.purpose, Purpose::Workspace { .. })
+                    || installed.get(name).is_some_and(|it| it.pinned);
                 arriving.insert(
                     name.to_owned(),
-                    Installed { dependencies: dependencies.clone(), ..how.clone() },
+                    Installed { dependencies: dependencies.clone(), pinned, ..how.clone() },
                 );
                 payloads.push(payload);
                 continue;
             }
-            let advice = format!("an unanswered placeholder; pass {}", sets.join(" "));
+            let advice = format!("an answer; pass {}", sets.join(" "));
             if request.names(name) {
                 refuse!("`{name}` needs {advice}");
             }
@@ -194,6 +200,7 @@ impl<'a> Resolved<'a> {
             carried.extend(previous.iter().filter(|it| !it.is_inherited).map(|_| name.to_owned()));
             lacking.insert(name, sets);
         }
+        let carried = with_dependencies(carried, &installed);
         installed.retain(|name, _| carried.contains(name));
         if let Selection::Add(_) = request.selection {
             installed.extend(arriving);
@@ -212,73 +219,16 @@ impl<'a> Resolved<'a> {
 }
 
 /// These installed modules, and the installed modules that they need.
-fn with_dependencies(mut names: Vec<String>, manifest: &Manifest) -> Vec<String> {
+fn with_dependencies(
+    mut names: Vec<String>,
+    installed: &IndexMap<String, Installed>,
+) -> Vec<String> {
     let mut next = 0;
     while let Some(name) = names.get(next) {
-        let needed = manifest.installed.get(name).into_iter().flat_map(|it| &it.dependencies);
+        let needed = installed.get(name).into_iter().flat_map(|it| &it.dependencies);
         let new = needed.filter(|it| !names.contains(it)).cloned().collect_vec();
         names.extend(new);
         next += 1;
     }
     names
-}
-
-impl Source {
-    /// `standard`, or the only preset there is.
-    pub(crate) fn default_choice(&self) -> Result<Choice> {
-        let only = self.catalog.presets.iter().exactly_one().ok();
-        match self.catalog.preset("standard").or(only) {
-            Some(preset) => Ok(Choice { preset: Some(preset.name.clone()), added: Vec::new() }),
-            None => refuse!(
-                "choose what to install with `--add MODULE` or `--preset NAME` ({})",
-                self.presets()
-            ),
-        }
-    }
-
-    fn presets(&self) -> String {
-        match &self.catalog.presets[..] {
-            [] => "there are no presets".to_owned(),
-            presets => format!("the presets are {}", presets.iter().map(|it| &it.name).join(", ")),
-        }
-    }
-
-    /// The plan that `check` validates, refused with the first error that touches it.
-    fn plan(&self, preset: Option<&str>, added: &[String]) -> Result<Plan<'_>> {
-        let catalog = &self.catalog;
-        let preset = preset.map(|name| self.preset(name)).transpose()?;
-        let names =
-            preset.into_iter().flat_map(Preset::names).chain(added.iter().map(String::as_str));
-        let plan = catalog.plan(names.clone());
-        let needed = plan.modules.iter().flat_map(|module| &module.manifest.dependencies);
-        for name in names.chain(needed.map(String::as_str)) {
-            self.first_error(&format!("modules/{name}"))?;
-        }
-        if let Some(name) = added.iter().find(|name| catalog.module(name).is_none()) {
-            let known = catalog.modules().map(|module| module.name.as_str());
-            let help = suggest(name, known, "check the name, or give its collection to `--from`");
-            refuse!("{} has no module `{name}`; {help}", self.origin);
-        }
-        // `ccgm.toml` can turn an error off, but that does not make a missing file appear.
-        let soundness = Soundness::new(catalog, &[]);
-        match plan.modules.iter().find(|module| !soundness.module(module)) {
-            Some(module) => {
-                refuse!("`{}` lacks a file or a dependency; run `ccgm check`", module.name)
-            }
-            None => Ok(plan),
-        }
-    }
-
-    fn preset(&self, name: &str) -> Result<&Preset> {
-        self.first_error(&format!("presets/{name}.json"))?;
-        match self.catalog.preset(name) {
-            Some(preset) => Ok(preset),
-            None => refuse!("{} has no preset `{name}`; {}", self.origin, self.presets()),
-        }
-    }
-
-    fn first_error(&self, within: &str) -> Result<()> {
-        let first = self.findings.iter().find(|finding| finding.path.starts_with(within));
-        first.map_or(Ok(()), |finding| Err(finding.clone().into()))
-    }
 }

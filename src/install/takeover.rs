@@ -13,7 +13,7 @@ use sha1::{Digest, Sha1};
 
 use super::content::Content;
 use super::document::Document;
-use super::entries::{Slot, reconcile};
+use super::entries::{Slot, overlap, reconcile};
 use super::manifest::{self, Before, Fragment, Header, Installed, Merged, Owned, combined};
 use super::payload::Payload;
 use super::{Answers, Choice, Folder, Given, Manifest, Origin, Reach, Source, answers, backup};
@@ -87,7 +87,12 @@ pub(super) fn adopt(
             found.map(|(_, it)| it.manifest.dependencies.clone()).unwrap_or_default();
         installed.insert(
             name.clone(),
-            Installed { source: origin.clone(), link: shell.link_mode, dependencies },
+            Installed {
+                source: origin.clone(),
+                link: shell.link_mode,
+                dependencies,
+                pinned: false,
+            },
         );
     }
 
@@ -96,7 +101,7 @@ pub(super) fn adopt(
     let owned = takeover.files(|target| !merged_targets.contains_key(target))?;
     let mut merged = BTreeMap::new();
     for (target, fragments) in merged_targets {
-        merged.extend(takeover.merged(&target, fragments, &owned)?.map(|it| (target, it)));
+        merged.extend(takeover.merged(&target, fragments)?.map(|it| (target, it)));
     }
     let preset = shell.preset.clone().filter(|name| name != "custom");
     let listed = preset
@@ -198,8 +203,10 @@ impl Takeover<'_> {
     /// What was probably merged into each target.
     fn fragments(&self) -> BTreeMap<Confined, Vec<Fragment>> {
         let mut all = BTreeMap::<_, Vec<_>>::new();
+        // The settings stay on record even when nothing is known about what went into them.
+        let unknown = || vec![Fragment { module: None, value: Value::Object(Map::new()) }];
         let listed = self.shell.files.iter().filter_map(|path| self.target(path));
-        all.extend(listed.filter(|it| it.as_str() == settings::FILE).map(|it| (it, Vec::new())));
+        all.extend(listed.filter(|it| it.as_str() == settings::FILE).map(|it| (it, unknown())));
         for Payload { module, fragments, .. } in &self.payloads {
             for (target, value) in fragments.iter().cloned() {
                 all.entry(target)
@@ -213,33 +220,18 @@ impl Takeover<'_> {
                 .and_then(|it| Document::read(&self.folder.dir.join(it)).ok()?);
             if let (Some(target), Some(Document { mut value, .. })) = (self.target(target), saved) {
                 repair_default_mode(&mut value);
-                all.entry(target).or_default().insert(0, Fragment { module: None, value });
+                let fragments = all.entry(target).or_default();
+                if fragments.iter().all(|known| known.value != value) {
+                    fragments.insert(0, Fragment { module: None, value });
+                }
             }
         }
         all
     }
 
-    fn merged(
-        &self,
-        target: &Confined,
-        mut fragments: Vec<Fragment>,
-        owned: &BTreeMap<Confined, Owned>,
-    ) -> Result<Option<Merged>> {
+    fn merged(&self, target: &Confined, mut fragments: Vec<Fragment>) -> Result<Option<Merged>> {
         let Some(file) = Document::read(&self.folder.dir.join(target))? else { return Ok(None) };
-        // Whatever runs an installed script came with it, and would fail once the script is gone.
-        let mut hooks =
-            Value::from_iter(file.value.get("hooks").map(|hooks| ("hooks", hooks.clone())));
-        settings::retain_handlers(&mut hooks, |_, handler| {
-            let command = handler["command"].as_str().unwrap_or_default();
-            owned.keys().any(|script| super::advice::mentions(command, script))
-        });
-        let claimed = combined(&fragments);
-        let (unclaimed, _) =
-            reconcile(Slot { now: Some(hooks), before: None }, claimed.as_ref(), None, false);
         fragments.iter_mut().for_each(|fragment| narrow(&mut fragment.value, &file.value));
-        let value = unclaimed.now.unwrap_or_else(|| Value::Object(Map::new()));
-        fragments.insert(0, Fragment { module: None, value });
-
         let backup = self.original(target);
         let original = backup.as_ref().map(|name| self.folder.dir.join(backup::path(name, target)));
         let original = original.and_then(|path| Document::read(&path).ok()?);
@@ -256,7 +248,9 @@ fn narrow(fragment: &mut Value, file: &Value) {
     match (fragment, file) {
         (Value::Object(members), Value::Object(present)) => members
             .retain(|key, value| present.get(key).map(|present| narrow(value, present)).is_some()),
-        (Value::Array(items), Value::Array(present)) => items.retain(|item| present.contains(item)),
+        (Value::Array(items), Value::Array(present)) => {
+            items.retain(|item| present.iter().any(|found| found == item || overlap(found, item)))
+        }
         _ => {}
     }
 }

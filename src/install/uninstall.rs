@@ -39,7 +39,7 @@ pub(crate) fn propose<'f>(
     }
     // What is left is no longer the preset, and an update must not bring the rest back.
     let choice = &mut draft.manifest.header.choice;
-    if names.iter().all(|name| choice.added.contains(name)) {
+    if choice.preset.is_some() && names.iter().all(|name| choice.added.contains(name)) {
         choice.added.retain(|name| !names.contains(name));
     } else {
         *choice = Choice { preset: None, added: staying.keys().cloned().collect() };

@@ -83,7 +83,10 @@ fn contents(module: &Module) -> impl Iterator<Item = Artefact> {
         executable: file.executable,
         ..Artefact::new(&file.origin, file.bytes())
     });
-    texts.map(|source| Artefact::new(&source.path, source.text.as_str())).chain(declared)
+    let script = module.manifest.post_install.as_ref().zip(module.post_install.as_deref());
+    let script = script.map(|(path, bytes)| Artefact::new(module.dir.join(path), bytes));
+    let texts = texts.map(|source| Artefact::new(&source.path, source.text.as_str()));
+    texts.chain(script).chain(declared)
 }
 
 fn sums<'a>(files: impl Iterator<Item = &'a Artefact>) -> Artefact {

@@ -5,11 +5,24 @@ use dialoguer::{Input, MultiSelect, Select};
 use itertools::Itertools;
 
 use crate::catalog::{Plan, Preset, Status};
-use crate::install::{Answers, Choice, Folder, Given, Request, Selection, uninstall};
+use crate::install::{Answers, Choice, Folder, Given, Place, Reach, Request, Selection, uninstall};
 use crate::text::{count, one_line};
 
 /// Longer lines would wrap on a narrow terminal, which garbles a list.
 const WIDTH: usize = 72;
+
+/// Which of the `places`, the global one first, to install into.
+pub(super) fn reach(places: &[Place], default: Reach) -> Result<Reach> {
+    let [global, project] = places else { return Ok(Reach::Global) };
+    let choices = [
+        (Reach::Global, format!("global: {}", global.dir)),
+        (Reach::Project, format!("project: {}", project.dir)),
+        (Reach::Both, "both".to_owned()),
+    ];
+    let at = choices.iter().position(|(reach, _)| *reach == default).unwrap_or(0);
+    let labels = choices.iter().map(|(_, label)| label);
+    Ok(choices[Select::new().with_prompt("Scope").items(labels).default(at).interact()?].0)
+}
 
 /// A preset, and then any changes to its modules.
 pub(super) fn selection(request: &Request<'_>, folders: &[Folder]) -> Result<Selection> {

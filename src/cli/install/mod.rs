@@ -11,7 +11,9 @@ use itertools::Itertools;
 
 use super::Env;
 use crate::catalog::{Plan, Scope};
-use crate::install::{Choice, Origin, Overwrite, Reach, Request, Selection, Source, advice};
+use crate::install::{
+    Choice, Origin, Overwrite, Purpose, Reach, Request, Selection, Source, advice,
+};
 use session::Consent;
 
 /// Install modules into ~/.claude or a project, or update the ones that are there
@@ -54,7 +56,11 @@ impl Args {
     pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
         let is_interactive = self.consent.will_ask(env)?;
         let source = &session::open_source(self.origin(env)?)?;
-        let reach = self.reach(env)?;
+        let offers_choices = is_interactive && self.selection() == Selection::Same;
+        let mut reach = self.reach(env)?;
+        if offers_choices && self.scope.is_none() {
+            reach = ask::reach(&session::places(env, Reach::Both, &env.cwd)?, reach)?;
+        }
         let folders = self.consent.open(&session::places(env, reach, &env.cwd)?)?;
         let mut request = Request {
             source,
@@ -64,14 +70,13 @@ impl Args {
             overwrite: if self.force { Overwrite::Edited } else { Overwrite::Foreign },
             given: session::machine(env)?,
             now: jiff::Timestamp::now(),
-            obsolete_hook: |_| false,
-            spare_linked_folders: false,
+            purpose: Purpose::Install,
         };
         request.given.variables = env.vars("CCGM_").collect();
         for (name, value) in &self.set {
             request.given.set(&source.catalog, name, value)?;
         }
-        if is_interactive && self.preset.is_none() && self.add.is_empty() {
+        if offers_choices {
             request.selection = ask::selection(&request, &folders)?;
         }
 
@@ -87,7 +92,11 @@ impl Args {
             let report = &mut proposal.report;
             plan.modules
                 .retain(|module| report.modules.iter().any(|it| it == module.name.as_str()));
-            report.warnings.extend(advice::missing_interpreters(&plan, &env.search_path()));
+            report.warnings.extend(advice::missing_interpreters(
+                &plan,
+                folder.scope,
+                &env.search_path(),
+            ));
             if folder.scope == Scope::Global {
                 report.warnings.extend(env.home().iter().flat_map(|home| advice::aliases(home)));
             }
@@ -115,7 +124,9 @@ impl Args {
             return Ok(self.scope.unwrap_or_default());
         }
         Ok(match &session::installs(env, None, &env.cwd)?[..] {
-            [only] if only.scope == Scope::Project => Reach::Project,
+            [only] if only.scope == Scope::Project || only.reach() == Some(Reach::Project) => {
+                Reach::Project
+            }
             [_, project] if project.reach() == Some(Reach::Both) => Reach::Both,
             _ => Reach::Global,
         })

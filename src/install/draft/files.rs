@@ -10,7 +10,7 @@ use crate::fs::{self, At, Confined, Optional};
 use crate::install::content::Content;
 use crate::install::manifest::{Before, Owned};
 use crate::install::proposal::Change;
-use crate::install::{Verb, backup};
+use crate::install::{Purpose, Verb, backup};
 
 /// Where dangling links are pruned, besides the folders that hold a target.
 const MANAGED: [&str; 8] =
@@ -100,6 +100,9 @@ impl Draft<'_> {
                     "the file that {target} replaced cannot come back: {saved} is gone"
                 ));
             }
+            if new.is_none() && (self.manifest.is_inherited || owned.module.is_none()) {
+                self.untraced.push(target.clone());
+            }
             let verb = if new.is_some() { Verb::Restore } else { Verb::Remove };
             self.record(Change { verb, target, follow: false, old, new });
         }
@@ -130,7 +133,8 @@ impl Draft<'_> {
     }
 
     fn is_spared(&self, target: &Confined) -> bool {
-        self.spare_linked_folders && target.folders().any(|folder| self.path(&folder).is_symlink())
+        matches!(self.purpose, Purpose::Workspace { .. })
+            && target.folders().any(|folder| self.path(&folder).is_symlink())
     }
 
     pub(super) fn remove(&mut self, target: Confined) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::install::document::{self, Document};
 use crate::install::entries::{Slot, reconcile};
 use crate::install::manifest::{Fragment, Merged, combined};
 use crate::install::proposal::Change;
-use crate::install::{Verb, backup, takeover};
+use crate::install::{Verb, advice, backup, takeover};
 
 impl Draft<'_> {
     /// Makes `fragments` our part of a file, in place of what was merged last time.
@@ -61,8 +61,7 @@ impl Draft<'_> {
     /// into a dotfiles repository is, one into the modules is not.
     fn shared_file(&mut self, target: &Confined) -> Result<(Option<Document>, bool)> {
         let path = self.path(target);
-        let real = crate::fs::resolve(&path);
-        if real != path && path.is_symlink() && self.is_in_source(&real) {
+        if self.links_into_source(&path) {
             self.remove(target.clone())?;
         }
         match self.report.changes.iter().find(|change| change.target == *target) {
@@ -78,7 +77,10 @@ impl Draft<'_> {
         if self.manifest.is_inherited && takeover::repair_default_mode(settings) {
             self.warn(takeover::REPAIRED.to_owned());
         }
-        let is_obsolete = self.obsolete_hook;
+        let is_obsolete = |command: &str| {
+            self.purpose.supersedes(command)
+                || self.untraced.iter().any(|script| advice::mentions(command, script))
+        };
         settings::retain_handlers(settings, |_, hook| {
             !hook["command"].as_str().is_some_and(is_obsolete)
         });

@@ -16,7 +16,8 @@ use super::content::{Content, Mode};
 use super::manifest::{self, Fragment, Installed};
 use super::payload::Payload;
 use super::proposal::Change;
-use super::{Folder, Manifest, Proposal, Report, Verb, answers, backup};
+use super::{Folder, Manifest, Proposal, Purpose, Report, Verb, answers, backup};
+use crate::catalog::Scope;
 use crate::fs::{self, Confined};
 use crate::refusal::refuse;
 
@@ -40,8 +41,9 @@ pub(super) struct Draft<'f> {
     previous: Option<Manifest>,
     pub(super) manifest: Manifest,
     pub(super) report: Report,
-    pub(super) obsolete_hook: fn(&str) -> bool,
-    pub(super) spare_linked_folders: bool,
+    pub(super) purpose: Purpose,
+    /// Removed files of the shell installer's. It kept no record of the hooks that run them.
+    untraced: Vec<Confined>,
     /// The targets that must exist afterwards.
     expected: Vec<Confined>,
 }
@@ -65,8 +67,8 @@ impl<'f> Draft<'f> {
             manifest: previous.clone().unwrap_or_else(first),
             previous,
             report: Report::default(),
-            obsolete_hook: |_| false,
-            spare_linked_folders: false,
+            purpose: Purpose::Install,
+            untraced: Vec::new(),
             expected: Vec::new(),
         }
     }
@@ -122,7 +124,7 @@ impl<'f> Draft<'f> {
         let folders: HashSet<_> =
             files.iter().flat_map(|(_, target, _)| target.folders()).collect();
         for path in folders.iter().map(|folder| self.path(folder)) {
-            if path.is_symlink() && self.is_in_source(&fs::resolve(&path)) {
+            if self.links_into_source(&path) {
                 refuse!(
                     "{path} is a link into the modules, which an install would write to; remove the link"
                 );
@@ -149,6 +151,9 @@ impl<'f> Draft<'f> {
         }
         let target = Confined::known(answers::FILE);
         let old = Content::read(&fs::resolve(&self.path(&target)))?;
+        if old.is_none() && self.folder.scope == Scope::Project {
+            self.warn(format!("{} holds your answers; keep it out of git", self.path(&target)));
+        }
         let new = Some(Content::file(text, Mode::PRIVATE));
         self.record(Change { verb: Verb::Write, target, follow: true, old, new });
         Ok(())
@@ -223,8 +228,12 @@ impl<'f> Draft<'f> {
         }
     }
 
-    /// Whether a real path lies in a module of a collection that is, or was, installed from.
-    fn is_in_source(&self, real: &Utf8Path) -> bool {
+    /// Whether a path is a link into the modules of a collection that is, or was, installed from.
+    fn links_into_source(&self, path: &Utf8Path) -> bool {
+        if !path.is_symlink() {
+            return false;
+        }
+        let real = fs::resolve(path);
         let modules =
             self.previous.iter().chain([&self.manifest]).flat_map(|it| it.installed.values());
         modules.map(|module| &module.source).unique().any(|source| {

@@ -197,7 +197,7 @@ fn withdraw_handlers(groups: &mut Vec<Value>, ours: &Value, is_exempt: impl Fn(&
 }
 
 /// Whether two hook groups run a command in common.
-fn overlap(group: &Value, other: &Value) -> bool {
+pub(super) fn overlap(group: &Value, other: &Value) -> bool {
     group["hooks"]
         .as_array()
         .is_some_and(|handlers| handlers.iter().any(|handler| runs(other, handler)))

@@ -1,3 +1,180 @@
-pub(super) fn fault() -> std::io::Result<()> {
+//! A real install, update and uninstall, each with a fault at every one of its writes in turn.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::*;
+use crate::catalog::Scope;
+use crate::install::{
+    Given, Origin, Overwrite, Place, Purpose, Reach, Request, Selection, Source, apply, uninstall,
+};
+
+#[derive(Debug, Clone, Copy)]
+enum Fault {
+    /// One write fails.
+    Error,
+    /// The process ends there, and no clean-up runs.
+    Kill,
+}
+
+thread_local! {
+    /// The fault, and how many writes succeed before it.
+    static PLANNED: Cell<Option<(Fault, usize)>> = const { Cell::new(None) };
+}
+
+pub(super) fn fault() -> io::Result<()> {
+    match PLANNED.take() {
+        Some((Fault::Error, 0)) => return Err(io::ErrorKind::StorageFull.into()),
+        Some((Fault::Kill, 0)) => resume_unwind(Box::new("killed")),
+        planned => PLANNED.set(planned.map(|(fault, left)| (fault, left - 1))),
+    }
     Ok(())
+}
+
+/// Runs `work` with a fault after so many writes. False when it needed no more than those.
+fn strikes(fault: Fault, after: usize, work: impl FnOnce() -> Result<()>) -> bool {
+    PLANNED.set(Some((fault, after)));
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    let has_struck = PLANNED.take().is_none();
+    assert!(has_struck || matches!(outcome, Ok(Ok(()))), "{outcome:?}");
+    has_struck
+}
+
+struct World {
+    temp: tempfile::TempDir,
+    place: Place,
+}
+
+type Command = fn(&World) -> Result<()>;
+
+const COMMANDS: [Command; 3] = [
+    |world| world.install(&["CLAUDE.md", "rules/old/a.md", "lib"]),
+    |world| world.install(&["CLAUDE.md", "rules/b.md", "lib/now-a-folder"]),
+    World::uninstall,
+];
+
+impl World {
+    /// A user's folder, with settings in a dotfiles repository, after the first few commands.
+    fn after(commands: &[Command]) -> Self {
+        let temp = tempfile::tempdir().unwrap();
+        let home = Utf8Path::from_path(temp.path()).unwrap();
+        let dir = home.join(".claude");
+        fs::write_new(&dir.join("CLAUDE.md"), b"mine", 0o600).unwrap();
+        fs::write_new(&home.join("dotfiles/settings.json"), b"{\"a\":1}", 0o640).unwrap();
+        std::os::unix::fs::symlink("../dotfiles/settings.json", dir.join("settings.json")).unwrap();
+        let world = Self { temp, place: Place { dir, scope: Scope::Project } };
+        commands.iter().for_each(|command| command(&world).unwrap());
+        world
+    }
+
+    fn home(&self) -> &Utf8Path {
+        Utf8Path::from_path(self.temp.path()).unwrap()
+    }
+
+    fn install(&self, targets: &[&str]) -> Result<()> {
+        let module = self.home().join("source/modules/m");
+        let mut files = json!({ "s": { "target": "settings.json", "merge": true } });
+        fs::write_atomic(
+            &module.join("s"),
+            json!({ "list": targets }).to_string().as_bytes(),
+            0o644,
+        )?;
+        for (number, target) in targets.iter().enumerate() {
+            files[number.to_string()] = json!({ "target": target });
+            fs::write_atomic(&module.join(number.to_string()), targets.concat().as_bytes(), 0o644)?;
+        }
+        let manifest = json!({
+            "name": "m", "displayName": "M", "description": "M.", "category": "core",
+            "scope": ["project"], "files": files,
+        });
+        fs::write_atomic(&module.join("module.json"), manifest.to_string().as_bytes(), 0o644)?;
+        let request = Request {
+            source: &Source::open(Origin::Folder(fs::resolve(&self.home().join("source"))))?,
+            selection: Selection::Add(vec!["m".to_owned()]),
+            reach: Reach::Project,
+            link: None,
+            overwrite: Overwrite::Foreign,
+            given: Given::default(),
+            now: Timestamp::UNIX_EPOCH,
+            purpose: Purpose::Install,
+        };
+        let folder = self.place.open(|| {})?;
+        apply(&[request.propose(&folder, request.resolve(&folder)?)?])
+    }
+
+    fn uninstall(&self) -> Result<()> {
+        let (folder, now) = (self.place.open(|| {})?, Timestamp::UNIX_EPOCH);
+        apply(&[uninstall::propose(&folder, &[], Overwrite::Foreign, &Given::default(), now)?])
+    }
+
+    fn recover(&self) -> Result<()> {
+        self.place.inspect(|| {}).map(drop)
+    }
+
+    /// Every file, link and folder but the source.
+    fn tree(&self) -> BTreeMap<Utf8PathBuf, Option<Content>> {
+        let entries = walkdir::WalkDir::new(self.home()).into_iter();
+        let entries = entries.filter_entry(|entry| entry.file_name() != "source");
+        let paths = entries.map(|entry| Utf8PathBuf::try_from(entry.unwrap().into_path()).unwrap());
+        let read =
+            |path: &Utf8Path| (!path.is_dir()).then(|| Content::read(path).unwrap().unwrap());
+        paths
+            .map(|path| (path.strip_prefix(self.home()).unwrap().to_owned(), read(&path)))
+            .collect()
+    }
+}
+
+#[test]
+fn a_fault_at_any_write_leaves_the_folder_as_before_or_as_after() {
+    for (done, command) in COMMANDS.iter().enumerate() {
+        let [before, after] = [done, done + 1].map(|done| World::after(&COMMANDS[..done]).tree());
+        for fault in [Fault::Error, Fault::Kill] {
+            let mut outcomes = Vec::new();
+            loop {
+                let world = World::after(&COMMANDS[..done]);
+                if !strikes(fault, outcomes.len(), || command(&world)) {
+                    break;
+                }
+                // The recovery is killed too, a write later each time, until it gets through.
+                (0..).find(|&writes| !strikes(Fault::Kill, writes, || world.recover()));
+                let tree = world.tree();
+                assert!(
+                    tree == before || tree == after,
+                    "{done}, {fault:?}, {outcomes:?}: {tree:#?}"
+                );
+                outcomes.push(tree == after);
+            }
+            assert!(outcomes.len() > 15 && outcomes.is_sorted(), "{outcomes:?}");
+            assert!(!outcomes[0] && outcomes.contains(&true), "{outcomes:?}");
+        }
+    }
+}
+
+#[test]
+fn a_failed_command_undoes_itself() {
+    let world = World::after(&[]);
+    let before = world.tree();
+    assert!(strikes(Fault::Error, 20, || COMMANDS[0](&world)));
+    assert_eq!(world.tree(), before);
+}
+
+#[test]
+fn what_is_written_between_a_kill_and_the_recovery_is_set_aside() {
+    let is_replaced =
+        |world: &World| fs::read(&world.place.dir.join("CLAUDE.md")).unwrap() != b"mine";
+    let mut killed = (0..).map(|writes| {
+        let world = World::after(&[]);
+        assert!(strikes(Fault::Kill, writes, || COMMANDS[0](&world)));
+        world
+    });
+    let world = killed.find(is_replaced).unwrap();
+    std::fs::write(world.place.dir.join("CLAUDE.md"), "newer").unwrap();
+    let folder = world.place.inspect(|| {}).unwrap();
+    assert!(folder.recovered[1].contains("CLAUDE.md.ccgm-rescued"), "{:?}", folder.recovered);
+    assert_eq!(fs::read(&folder.dir.join("CLAUDE.md")).unwrap(), b"mine");
+    assert_eq!(fs::read(&folder.dir.join("CLAUDE.md.ccgm-rescued")).unwrap(), b"newer");
 }

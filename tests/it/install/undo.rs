@@ -1,0 +1,120 @@
+//! `ccgm uninstall` and `ccgm restore`.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::sandbox::Output;
+
+#[test]
+fn uninstall_leaves_the_folder_as_it_was_without_needing_the_source() {
+    let sandbox = collection();
+    sandbox
+        .file(SETTINGS, "{\"model\":\"haiku\",\r\n \"permissions\": {\"allow\": [\"Read\"]}}")
+        .script("~/.claude/rules/base.md", "mine")
+        .file("~/.claude/commands/extra.md", "Do more.\n");
+    let before = live(&sandbox);
+    sandbox.run("install --preset standard --add extra --yes").success();
+    sandbox.file("modules/base/rules/base.md", "second").run("install --yes").success();
+    std::fs::remove_dir_all(sandbox.path("modules")).unwrap();
+    sandbox.run("uninstall --yes").success();
+    assert_eq!(live(&sandbox), before);
+    assert!(!sandbox.exists("~/.claude/hooks"));
+}
+
+#[test]
+fn what_the_user_did_since_stays() {
+    let sandbox = collection();
+    sandbox.run("install --yes").success();
+    let mut settings = sandbox.json(SETTINGS);
+    settings["permissions"]["deny"] = json!(["WebFetch"]);
+    settings["hooks"]["SessionEnd"] = json!([guard_hook()]);
+    sandbox.file(SETTINGS, settings.to_string()).file("~/.claude/rules/base.md", "edited");
+    let warnings = sandbox.run("uninstall --yes").success().stderr();
+    assert_has(&warnings, "kept rules/base.md");
+    assert_has(&warnings, "runs hooks/guard.sh, which is removed");
+    let expected = json!({ "permissions": { "deny": ["WebFetch"] }, "hooks": { "SessionEnd": [guard_hook()] } });
+    assert_eq!(sandbox.json(SETTINGS), expected);
+    assert_eq!(Vec::from_iter(live(&sandbox).keys()), ["rules/base.md", "settings.json"]);
+}
+
+#[test]
+fn one_module_goes_unless_another_needs_it_and_an_update_does_not_bring_it_back() {
+    let sandbox = collection();
+    sandbox.run("install --preset standard --add guard --yes").success();
+    assert_has(&sandbox.run("uninstall base --yes").code(1).stderr(), "needed by guard");
+    assert_has(&sandbox.run("uninstall gaurd --yes").code(1).stderr(), "did you mean `guard`?");
+    sandbox.run("uninstall guard").code(1);
+    sandbox.run("uninstall guard --yes").success();
+    assert_eq!(sandbox.json(SETTINGS), sandbox.json("modules/base/settings.json"));
+    assert_has(&sandbox.run("install --yes").success().stdout(), "1 module, nothing to change");
+}
+
+#[test]
+fn two_separate_installs_need_a_scope() {
+    let sandbox = collection();
+    sandbox.run("install --yes").success();
+    sandbox.run("install --scope project --yes").success();
+    assert_has(&sandbox.run("uninstall --yes").code(1).stderr(), "--scope");
+    sandbox.run("uninstall --scope project --yes").success();
+    assert!(sandbox.exists(MANIFEST) && !sandbox.exists(".claude/rules"));
+}
+
+#[test]
+fn restore_lists_backups_and_undoes_an_update_and_itself() {
+    let sandbox = collection();
+    sandbox.file("~/.claude/backups/.claude.json.backup.1", "Claude Code's own");
+    sandbox.run("restore").success().stdout_eq("There are no backups.\n");
+    sandbox.run("install --add base --yes").success();
+    let first = live(&sandbox);
+    sandbox
+        .file("modules/base/rules/base.md", "second")
+        .run("install --preset standard --yes")
+        .success();
+    let second = live(&sandbox);
+    let listed = sandbox.run("restore").success().stdout();
+    assert_has(&listed, "global   3 files: rules/base.md, settings.json");
+    let name = listed.split(' ').next().unwrap();
+    sandbox.run(&format!("restore {name}")).code(1);
+    sandbox.run("restore ccgm-1 --yes").code(1);
+    sandbox.run(&format!("restore {name} --yes")).success();
+    assert_eq!(live(&sandbox), first);
+    sandbox.run("restore latest --yes").success();
+    assert_eq!(live(&sandbox), second);
+}
+
+/// Settings that Claude Code loads, and that collide with the collection's in any way.
+fn any_settings() -> impl Strategy<Value = Value> {
+    let rules =
+        prop::collection::vec(prop::sample::select(&["Read", "Bash(ls:*)", "é \"x\""]), 0..4);
+    let member = prop_oneof![
+        "opus|haiku".prop_map(|model| ("model".to_owned(), json!(model))),
+        ("allow|deny", rules)
+            .prop_map(|(key, rules)| ("permissions".to_owned(), json!({ key: rules }))),
+        prop::sample::select(vec![
+            json!(null),
+            json!({}),
+            json!({ "Stop": [] }),
+            json!({ "Stop": [guard_hook()] })
+        ])
+        .prop_map(|hooks| ("hooks".to_owned(), hooks)),
+        ("x\\PC{0,4}", any::<i64>(), "\\PC*").prop_map(|(key, a, b)| (key, json!([a, b]))),
+    ];
+    prop::collection::vec(member, 0..5).prop_map(Value::from_iter)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        cases: 24,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn install_then_uninstall_restores_any_settings_even_without_the_backup(user in any_settings()) {
+        let sandbox = collection();
+        sandbox.file(SETTINGS, user.to_string()).run("install --yes").success();
+        std::fs::remove_dir_all(sandbox.path("~/.claude/backups")).unwrap();
+        sandbox.run("uninstall --yes").success();
+        prop_assert_eq!(sandbox.json(SETTINGS).to_string(), user.to_string());
+    }
+}
