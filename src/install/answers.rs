@@ -231,20 +231,20 @@ fn variables(module: &Module, prompt: &Prompt, answer: &str) -> Vec<(String, Str
     second.into_iter().chain([(prompt_variable(module, prompt), answer.to_owned())]).collect()
 }
 
-/// The inverse of [`variables`].
+/// The inverse of [`variables`]. Where the two disagree, the one that scripts read wins.
 fn lookup<'v>(
     all: &'v HashMap<String, String>,
     module: &Module,
     prompt: &Prompt,
 ) -> Option<&'v str> {
-    let second = match prompt.key.as_str() {
-        "defaultMode" => all.get(MODE_VARIABLE).map(|mode| mode.trim()),
-        "autoUpdateCheck" => {
-            all.get(UPDATE_VARIABLE).map(|on| if on.trim() == "true" { "yes" } else { "no" })
-        }
-        _ => None,
-    };
-    second.or_else(|| all.get(&prompt_variable(module, prompt)).map(String::as_str))
+    let own = all.get(&prompt_variable(module, prompt)).map(String::as_str);
+    let second = |name| all.get(name).map(|value: &String| value.trim());
+    match (prompt.key.as_str(), second(UPDATE_VARIABLE)) {
+        ("defaultMode", _) => second(MODE_VARIABLE).or(own),
+        ("autoUpdateCheck", Some("true")) => Some("yes"),
+        ("autoUpdateCheck", Some(_)) => own.filter(|own| *own != "yes").or(Some("no")),
+        _ => own,
+    }
 }
 
 /// A value is the rest of its line, with no quoting.

@@ -1,6 +1,7 @@
 //! The questions that `ccgm install` asks on a terminal.
 
 use anyhow::Result;
+use dialoguer::console::Term;
 use dialoguer::{Input, MultiSelect, Select};
 use itertools::Itertools;
 
@@ -10,6 +11,14 @@ use crate::text::{count, one_line};
 
 /// Longer lines would wrap on a narrow terminal, which garbles a list.
 const WIDTH: usize = 72;
+
+/// A list hides the cursor while it is open, and Ctrl-C would leave it so.
+pub(super) fn restore_cursor_on_interrupt() -> Result<()> {
+    Ok(ctrlc::set_handler(|| {
+        let _ = Term::stderr().show_cursor();
+        std::process::exit(130);
+    })?)
+}
 
 /// Which of the `places`, the global one first, to install into.
 pub(super) fn reach(places: &[Place], default: Reach) -> Result<Reach> {

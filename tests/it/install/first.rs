@@ -144,8 +144,8 @@ fn our_own_hooks_call_the_binary_by_its_path_only_in_a_global_install() {
     sandbox.run("install --preset full --scope both --yes").success();
     let binary = std::fs::canonicalize(CCGM).unwrap();
     let binary = shlex::try_quote(binary.to_str().unwrap()).unwrap();
-    assert_has(&sandbox.read(SETTINGS), &format!("\"{binary} hook "));
-    assert_has(&sandbox.read(".claude/settings.json"), "\"ccgm hook ");
+    assert_has(&sandbox.read(SETTINGS), &format!("\"{binary} build "));
+    assert_has(&sandbox.read(".claude/settings.json"), "\"ccgm build ");
     sandbox.run("status").success();
 }
 

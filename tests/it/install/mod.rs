@@ -50,7 +50,7 @@ fn tree(sandbox: &Sandbox, dir: &str) -> BTreeMap<String, String> {
                 Ok(to) => format!("-> {}", to.display()),
                 Err(_) => String::from_utf8_lossy(&std::fs::read(entry.path()).unwrap()).into(),
             };
-            let mode = entry.metadata().unwrap().permissions().mode() & 0o777;
+            let mode = entry.path().symlink_metadata().unwrap().permissions().mode() & 0o777;
             let path = entry.path().strip_prefix(&root).unwrap().display().to_string();
             (path, format!("{mode:o} {content}"))
         })

@@ -89,6 +89,7 @@ fn installs_at_once_take_turns() {
             .process(CCGM)
             .args(["install", "--yes", "--add", name])
             .stdout(Stdio::null())
+            .stderr(Stdio::null())
             .spawn()
     };
     for child in names.map(start) {
