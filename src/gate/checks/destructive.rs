@@ -102,10 +102,11 @@ fn vital_folder(case: &Case<'_>) -> Option<Utf8PathBuf> {
     })
 }
 
-/// The root, a home, a folder around the home, or a whole system folder.
+/// The root, a home, a folder around the home, or a whole system folder. `/tmp` is none of them,
+/// even where a container keeps its home there.
 fn is_top(path: &Utf8Path, home: &Utf8Path) -> bool {
     let is_one_of = |path: &Utf8Path, list: &[&str]| list.iter().any(|it| path == *it);
-    home.starts_with(path) && !is_one_of(path, &["/tmp"])
+    home.starts_with(path) && path != "/tmp"
         || is_one_of(path, &SYSTEM)
         || is_one_of(path, &TOP)
         || path.parent().is_some_and(|parent| is_one_of(parent, &["/home", "/Users"]))
@@ -116,11 +117,11 @@ fn is_in_system(path: &Utf8Path, case: &Case<'_>) -> bool {
     let is_inside = |folder: &Utf8Path| path.starts_with(folder) && path != folder;
     let is_project = |folder: &Utf8Path| folder.iter().count() > 2;
     let (cwd, home) = (&case.session.cwd, &case.session.home);
-    SYSTEM.iter().any(|folder| path.starts_with(folder))
-        && !SCRATCH.iter().any(|folder| is_inside(Utf8Path::new(folder)))
-        && !(is_project(home) && is_inside(home))
-        && !(is_project(cwd) && path.starts_with(cwd))
-        && !(case.dir().parent().is_some_and(is_project) && is_inside(case.dir()))
+    let is_users = SCRATCH.iter().any(|folder| is_inside(Utf8Path::new(folder)))
+        || is_project(home) && is_inside(home)
+        || is_project(cwd) && path.starts_with(cwd)
+        || case.dir().parent().is_some_and(is_project) && is_inside(case.dir());
+    SYSTEM.iter().any(|folder| path.starts_with(folder)) && !is_users
 }
 
 fn wipes_disk(command: &Command) -> bool {

@@ -53,10 +53,10 @@ fn options_are_read_as_getopt_reads_them() {
 #[test]
 fn every_way_to_grow_meets_a_limit() {
     let doubling = (1..40).map(|n| format!("f{n}() {{ f{0}; f{0}; }};", n - 1)).join("");
+    assert!(analyse_text(&doubling).unwrap().commands.len() < 1_000);
     for (line, limit) in [
         ("x".repeat(MAX_BYTES + 1), Limit::Length),
         ("x;".repeat(MAX_COMMANDS + 1), Limit::Commands),
-        (doubling, Limit::Commands),
         (format!("x=x;{}", "x=$x$x;".repeat(40)), Limit::Expansion),
         ("x='eval $x'; eval $x".into(), Limit::Nesting),
     ] {

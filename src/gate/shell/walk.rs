@@ -22,8 +22,9 @@ pub(super) type Walked<T> = Result<T, Limit>;
 /// What a node prints, if that is known.
 type Printed = Walked<Option<Word>>;
 
-/// Once a line has this many commands, a loop's body is followed once and not for each value.
-const MAX_UNROLLED: usize = 500;
+/// How many turns of a loop and calls of a function are followed with their own values. Past that,
+/// a body is judged just once, with its variables unknown.
+const MAX_REPEATS: usize = 256;
 
 #[derive(Debug, Default)]
 pub(super) struct Walker {
@@ -31,6 +32,7 @@ pub(super) struct Walker {
     functions: HashMap<String, Rc<Node>>,
     depth: usize,
     spent: usize,
+    repeats: usize,
 }
 
 pub(super) fn line(line: &str, start: Start<'_>) -> Walked<Analysis> {
@@ -59,6 +61,12 @@ impl Walker {
         printed
     }
 
+    fn may_repeat(&mut self, times: usize) -> bool {
+        let fits = self.repeats + times <= MAX_REPEATS;
+        self.repeats += if fits { times } else { 0 };
+        fits
+    }
+
     fn copy(&mut self, scope: &Scope) -> Walked<Scope> {
         self.spend(scope.cost())?;
         Ok(scope.clone())
@@ -68,12 +76,11 @@ impl Walker {
         if self.analysis.commands.len() >= MAX_COMMANDS {
             return Err(Limit::Commands);
         }
+        // A check may join any word to the folder.
+        let dir = command.dir.as_ref().map_or(0, |dir| dir.as_str().len());
         let words =
             command.words.iter().chain(&command.assignments).chain(command.input.as_deref());
-        self.spend(
-            words.map(Word::cost).sum::<usize>()
-                + command.dir.as_ref().map_or(0, |dir| dir.as_str().len()),
-        )?;
+        self.spend(words.map(|word| word.cost() + dir).sum())?;
         self.analysis.commands.push(command);
         Ok(())
     }
@@ -148,7 +155,7 @@ impl Walker {
         scope: &mut Scope,
     ) -> Printed {
         let values = self.fields(values, scope)?;
-        if values.is_empty() || self.analysis.commands.len() + values.len() > MAX_UNROLLED {
+        if values.is_empty() || !self.may_repeat(values.len()) {
             scope.variables.remove(name);
             return self.maybe(body, scope);
         }
@@ -237,7 +244,10 @@ impl Walker {
             self.record(Command { dir: dir.clone(), ..command.clone() })?;
         }
         // The function is out of the table while it runs, so recursion is followed only once.
-        if let Some((name, body)) = self.functions.remove_entry(command.program()) {
+        if self.functions.contains_key(command.program())
+            && self.may_repeat(1)
+            && let Some((name, body)) = self.functions.remove_entry(command.program())
+        {
             let outer = scope.arguments.replace(command.args().into());
             self.node(&body, scope)?;
             scope.arguments = outer;

@@ -61,6 +61,7 @@ pub(super) fn launch(command: &Command) -> Option<Launch> {
         "timeout" | "gtimeout" => transparent(after("-k -s --kill-after --signal").get(1..)?),
         "time" => Launch::command(after("-f -o --format --output")),
         "strace" | "ltrace" => Launch::command(after("-e -o -p -s -u -E -P")),
+        "taskset" | "chrt" | "chroot" => Launch::command(after("").get(1..)?),
         "busybox" | "cross-env" => Launch::command(args),
         "npx" | "bunx" | "pnpx" | "uvx" => Launch::command(after("-p --package --from --with")),
         "npm" | "pnpm" | "yarn" | "bundle" => Launch::command(subcommand(args, &["exec", "dlx"])?),

@@ -12,7 +12,7 @@ fn an_event_that_is_not_ours_passes_in_silence() {
     let other_tool = event(&sandbox, "Task", json!({ "command": "rm -rf /" })).to_string();
     for input in ["", "{", "[]", "{}", &bash(&sandbox, "").to_string(), &other_tool] {
         for name in ["bash-dispatch", "branch-guard", "file-ops", "freeze"] {
-            Answer::of(sandbox.ccgm(&format!("hook {name}")).stdin(input)).is_silent();
+            Answer::of(sandbox.ccgm(&format!("hook {name}")).stdin(input)).says_nothing();
         }
     }
 }
@@ -32,7 +32,7 @@ fn an_everyday_command_starts_no_git() {
     for (line, starts) in [("git status && git log | head", false), ("git commit", true)] {
         for name in ["bash-dispatch", "branch-guard"] {
             let hook = hook(&sandbox, name, &bash(&sandbox, line));
-            Answer::of(hook.env("PATH", sandbox.path("~/bin"))).is_silent();
+            Answer::of(hook.env("PATH", sandbox.path("~/bin"))).says_nothing();
         }
         assert_eq!(sandbox.exists("~/started"), starts, "{line}");
     }
@@ -47,7 +47,7 @@ fn a_hatch_in_the_hooks_environment_counts_and_warns() {
     };
     with("ALLOW_MAIN_COMMIT", "git commit -m x").is("pass").says("ALLOW_MAIN_COMMIT is set");
     with("ALLOW_MAIN_COMMIT", "git push -f origin main").is("ask");
-    with("ALLOW_BRANCH_FORCE_DELETE", "git branch -D old").is_silent();
+    with("ALLOW_BRANCH_FORCE_DELETE", "git branch -D old").says_nothing();
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn the_lists_of_branches_and_repositories_are_read() {
     sandbox.file("~/.claude/git-flow-direct-to-main-repos.json", r#"["", "acme/other"]"#);
     dispatch(&sandbox, "git commit -m x").is("block");
     sandbox.file("~/.claude/git-flow-direct-to-main-repos.json", r#"["acme/shop"]"#);
-    dispatch(&sandbox, "git commit -m x && git push origin main").is_silent();
+    dispatch(&sandbox, "git commit -m x && git push origin main").says_nothing();
     dispatch(&sandbox, "git push -f origin main").is("block");
 }
 
@@ -66,19 +66,19 @@ fn the_lists_of_branches_and_repositories_are_read() {
 fn a_commit_passes_when_detached_or_outside_a_repository() {
     let sandbox = project();
     sandbox.git("switch -q --detach main");
-    dispatch(&sandbox, "git commit -m x").is_silent();
-    dispatch(&Sandbox::new(), "git commit -m x; git push origin main").is_silent();
+    dispatch(&sandbox, "git commit -m x").says_nothing();
+    dispatch(&Sandbox::new(), "git commit -m x; git push origin main").says_nothing();
 }
 
 #[test]
 fn the_message_format_is_a_setting() {
     let sandbox = project();
-    dispatch(&sandbox, "git commit -m anything").is_silent();
+    dispatch(&sandbox, "git commit -m anything").says_nothing();
     for (format, good) in
         [("'conventional'", "fix(a)!: b"), ("{ pattern = '^[A-Z]+-1 ' }", "AB-1 b")]
     {
         sandbox.file("~/.claude/ccgm-gate.toml", format!("version = 1\ncommit_message = {format}"));
-        dispatch(&sandbox, &format!("git commit -m '{good}'")).is_silent();
+        dispatch(&sandbox, &format!("git commit -m '{good}'")).says_nothing();
         dispatch(&sandbox, "git commit -m anything").is("block");
     }
     sandbox.file("~/.claude/ccgm-gate.toml", "commit_message = { pattern = '(' }");
@@ -124,7 +124,7 @@ fn within_a_command_allow_beats_ask_and_deny_beats_allow() {
     dispatch(&sandbox, "git push --force origin main").is("block");
     dispatch(&sandbox, "git -C . clean -fd").is("deny").says("Bash(git clean:*)");
     dispatch(&sandbox, "git reset --hard origin/main").is("allow").says("(smart_rules)");
-    dispatch(&sandbox, "git tag v1").is_silent();
+    dispatch(&sandbox, "git tag v1").says_nothing();
 }
 
 #[test]
@@ -144,11 +144,11 @@ fn migrations_with_one_timestamp_block_a_commit() {
     for name in ["20260101_a.sql", "202601011_b.sql", "20260101_notes.md"] {
         sandbox.file(&format!("supabase/migrations/{name}"), "");
     }
-    dispatch(&sandbox, "git commit -m x").is_silent();
+    dispatch(&sandbox, "git commit -m x").says_nothing();
     sandbox.file("supabase/migrations/20260101_c.sql", "");
     let answer = dispatch(&sandbox, "cd supabase && git commit -m x");
     answer.is("block").says("20260101_a.sql and 20260101_c.sql");
-    dispatch(&sandbox, "echo git commit").is_silent();
+    dispatch(&sandbox, "echo git commit").says_nothing();
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn port_advice_reaches_the_model_and_decides_nothing() {
     dispatch(&sandbox, "npm run dev").is("allow").says(&format!("pass `--port {port}`"));
     let answer = dispatch(&sandbox, &format!("npx vite --port={port}")).is("pass");
     assert!(!answer.says(&format!("Port {port} is in use")).advice.contains("--port"));
-    dispatch(&sandbox, "vite build; vitest; echo npm run dev; wrangler dev").is_silent();
+    dispatch(&sandbox, "vite build; vitest; echo npm run dev; wrangler dev").says_nothing();
 }
 
 #[test]
@@ -174,18 +174,18 @@ fn a_new_branch_hears_of_other_agents() {
     let table = "issue,agent,status,branch,pr,epic,title\n7,agent-2,claimed,7-a,,,\"a, b\"\n\
                  8,agent-1,claimed,8-b,,,b\n9,agent-2,merged,9-c,,,c\n";
     sandbox.file("~/code/acme-agent-logs/shop/tracking.csv", table);
-    dispatch(&sandbox, "git checkout -b 7-login").is_silent();
+    dispatch(&sandbox, "git checkout -b 7-login").says_nothing();
     sandbox.file(".env.clone", "AGENT_ID=agent-1\n");
     dispatch(&sandbox, "git checkout -b 7-login").is("pass").says("#7 is held by agent-2");
-    dispatch(&sandbox, "git switch -c 8-b; git switch -c 9-c").is_silent();
+    dispatch(&sandbox, "git switch -c 8-b; git switch -c 9-c").says_nothing();
 
     let running = |id: &str, pid: u32| {
         let session = json!({ "pid": pid, "sessionId": id, "cwd": sandbox.project });
         sandbox.file("~/.claude/sessions/1.json", session.to_string());
         dispatch(&sandbox, "git switch -c fix")
     };
-    running("ours", std::process::id()).is_silent();
-    running("ended", 1 << 30).is_silent();
+    running("ours", std::process::id()).says_nothing();
+    running("ended", 1 << 30).says_nothing();
     running("theirs", std::process::id()).is("pass").says("Another session");
 }
 
@@ -194,7 +194,7 @@ fn a_line_past_a_limit_is_refused_with_the_limit() {
     let sandbox = Sandbox::new();
     dispatch(&sandbox, &"x".repeat(2 << 20)).is("block").says("longer than 1 MiB");
     dispatch(&sandbox, &"echo $(".repeat(9_000)).is("block").says("100 levels");
-    dispatch(&sandbox, &format!("cat <<'EOF'\n{}EOF", "f((((`\n".repeat(100_000))).is_silent();
+    dispatch(&sandbox, &format!("cat <<'EOF'\n{}EOF", "f((((`\n".repeat(100_000))).says_nothing();
 }
 
 #[test]
@@ -233,7 +233,7 @@ fn real_data_the_stock_rules_allow_and_deny_per_command() {
     sandbox.file("~/.claude/settings.json", std::fs::read(settings).unwrap());
     dispatch(&sandbox, "cd src && git status | head -3").is("allow");
     dispatch(&sandbox, "sudo timeout 5 rm -rf src").is("deny");
-    dispatch(&sandbox, "sudo frobnicate").is_silent();
+    dispatch(&sandbox, "sudo frobnicate").says_nothing();
     dispatch(&sandbox, "git -C . push -f origin main").is("block");
     let recorded = std::fs::read(real_data("hook-events/10-PreToolUse-Bash.json")).unwrap();
     Answer::of(sandbox.ccgm("hook bash-dispatch").stdin(recorded)).is("allow");

@@ -43,7 +43,7 @@ fn every_editing_tool_is_blocked_on_the_default_branch() {
             .is("block")
             .says("feature/NAME origin/main");
     }
-    touch(&sandbox, "branch-guard", "Read", "README.md").is_silent();
+    touch(&sandbox, "branch-guard", "Read", "README.md").says_nothing();
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn the_guard_judges_the_repository_of_the_real_file() {
     guard(&sandbox, "~/link").is("block");
     guard(&sandbox, "${HOME}/link").is("block");
     for path in ["~/notes.md", "$HOME/notes.md", ".env", ".claude/worktrees/topic/README.md"] {
-        guard(&sandbox, path).is_silent();
+        guard(&sandbox, path).says_nothing();
     }
 }
 
@@ -63,7 +63,7 @@ fn the_default_branch_is_what_origin_says() {
     let sandbox = on_main();
     sandbox.git("update-ref refs/remotes/origin/topic HEAD");
     sandbox.git("symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/topic");
-    guard(&sandbox, "a").is_silent();
+    guard(&sandbox, "a").says_nothing();
     sandbox.git("switch -q topic");
     guard(&sandbox, "a").is("block").says("origin/topic");
 }
@@ -81,12 +81,12 @@ fn the_guard_stands_down_where_a_branch_is_no_help() {
     for prepare in cases {
         let sandbox = on_main();
         prepare(&sandbox);
-        guard(&sandbox, "a").is_silent();
-        Answer::of(hook(&sandbox, "branch-guard", &bash(&sandbox, "git add ."))).is_silent();
+        guard(&sandbox, "a").says_nothing();
+        Answer::of(hook(&sandbox, "branch-guard", &bash(&sandbox, "git add ."))).says_nothing();
     }
     let sandbox = on_main();
     let edit = hook(&sandbox, "branch-guard", &edits(&sandbox, "a", "b")[0]);
-    Answer::of(edit.env("ALLOW_MAIN_COMMIT", "yes")).is_silent();
+    Answer::of(edit.env("ALLOW_MAIN_COMMIT", "yes")).says_nothing();
 }
 
 #[test]
@@ -119,13 +119,13 @@ fn file_ops_approves_only_what_really_lies_under_a_rule() {
     let edit = |path| touch(&sandbox, "file-ops", "Edit", path);
     edit("~/code/new/a.rs").is("allow").says(&rule);
     touch(&sandbox, "file-ops", "Read", "~/code/a.rs").is("allow");
-    touch(&sandbox, "file-ops", "Write", "~/code/a.rs").is_silent();
+    touch(&sandbox, "file-ops", "Write", "~/code/a.rs").says_nothing();
     for path in ["~/code-old/a.rs", "~/code/../.bashrc", "~/code/out/config"] {
-        edit(path).is_silent();
+        edit(path).says_nothing();
     }
     let mut planning = event(&sandbox, "Edit", json!({ "file_path": "~/code/a.rs" }));
     planning["permission_mode"] = "plan".into();
-    Answer::of(hook(&sandbox, "file-ops", &planning)).is_silent();
+    Answer::of(hook(&sandbox, "file-ops", &planning)).says_nothing();
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn file_ops_approves_nothing_that_a_deny_or_ask_rule_holds() {
     sandbox.symlink("harmless", ".env");
     touch(&sandbox, "file-ops", "Write", "a.rs").is("allow");
     for path in ["app/.env", "harmless", "Cargo.lock", "vendor/a.rs"] {
-        touch(&sandbox, "file-ops", "Write", path).is_silent();
+        touch(&sandbox, "file-ops", "Write", path).says_nothing();
     }
 }
 
@@ -155,10 +155,10 @@ fn a_freeze_confines_every_editing_tool_until_it_is_lifted() {
             freeze(&event).is("deny").says("/unfreeze");
         }
     }
-    edits(&sandbox, "src/new/b.rs", "src/a.rs").iter().for_each(|it| freeze(it).is_silent());
-    touch(&sandbox, "freeze", "Read", "README.md").is_silent();
+    edits(&sandbox, "src/new/b.rs", "src/a.rs").iter().for_each(|it| freeze(it).says_nothing());
+    touch(&sandbox, "freeze", "Read", "README.md").says_nothing();
     sandbox.run("gate unfreeze").success().stdout_eq("The freeze is lifted.\n");
-    touch(&sandbox, "freeze", "Edit", "README.md").is_silent();
+    touch(&sandbox, "freeze", "Edit", "README.md").says_nothing();
 }
 
 #[test]
@@ -166,10 +166,10 @@ fn a_freeze_file_is_read_as_people_write_it() {
     let sandbox = Sandbox::new();
     let edit = |path| touch(&sandbox, "freeze", "Edit", path);
     sandbox.file("~/.claude/freeze-dir.txt", "\u{feff} $HOME/code/ \r\n");
-    edit("~/code/a").is_silent();
+    edit("~/code/a").says_nothing();
     edit("a").is("deny");
     sandbox.file("~/.claude/freeze-dir.txt", "\n");
-    edit("a").is_silent();
+    edit("a").says_nothing();
     sandbox.file("~/.claude/freeze-dir.txt", b"caf\xe9");
     edit("a").is("deny").says("freeze-dir.txt: it is not UTF-8");
 }

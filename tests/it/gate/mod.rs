@@ -80,7 +80,7 @@ impl Answer {
     }
 
     #[track_caller]
-    fn is_silent(self) {
+    fn says_nothing(self) {
         assert_eq!(self.is("pass").advice, "");
     }
 }
