@@ -68,8 +68,8 @@ fn print(status: &Status) {
     let Status { folder, scope, source, modules, drift, .. } = status;
     let bold = Style::new().bold();
     let preset = status.preset.iter().map(|name| format!("preset {name}, ")).join("");
-    let how = if status.link_mode { "linked to" } else { "from" };
-    println!("{bold}{folder}{bold:#} ({scope}): {preset}{how} {source}");
+    let how = if status.link_mode { ", linking" } else { "" };
+    println!("{bold}{folder}{bold:#} ({scope}): {preset}from {source}{how}");
     println!("  {}: {}", count(modules.len(), "module"), modules.join(", "));
     for found in drift {
         let about = found.module.iter().chain(&found.detail).join(": ");

@@ -39,6 +39,13 @@ impl Source {
         }
     }
 
+    /// A module of the preset is not also an addition, or `uninstall` would take it for one.
+    pub(super) fn drop_repeats(&self, choice: &mut Choice) {
+        let preset = choice.preset.as_ref().and_then(|name| self.catalog.preset(name));
+        let listed = self.catalog.plan(preset.into_iter().flat_map(Preset::names));
+        choice.added.retain(|name| !listed.contains(name));
+    }
+
     fn presets(&self) -> String {
         match &self.catalog.presets[..] {
             [] => "there are no presets".to_owned(),

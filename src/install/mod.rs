@@ -47,7 +47,8 @@ pub(crate) struct Request<'a> {
     pub(crate) source: &'a Source,
     pub(crate) selection: Selection,
     pub(crate) reach: Reach,
-    /// Whether to link files. `None` does as the last install did.
+    /// Whether to link files. `None` leaves each module as it is, and does with a new one as the last
+    /// install did.
     pub(crate) link: Option<bool>,
     pub(crate) overwrite: Overwrite,
     pub(crate) given: Given,
@@ -66,6 +67,10 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
+    fn is_workspace(self) -> bool {
+        matches!(self, Self::Workspace { .. })
+    }
+
     fn supersedes(self, hook_command: &str) -> bool {
         matches!(self, Self::Workspace { obsolete_hook } if obsolete_hook(hook_command))
     }

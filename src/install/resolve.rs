@@ -9,9 +9,7 @@ use rayon::prelude::*;
 
 use super::manifest::{Header, Installed};
 use super::payload::Payload;
-use super::{
-    Answers, Choice, Folder, Manifest, Origin, Purpose, Reach, Request, Selection, Source,
-};
+use super::{Answers, Choice, Folder, Manifest, Origin, Reach, Request, Selection};
 use crate::catalog::{Module, Plan, Status};
 use crate::refusal::refuse;
 
@@ -21,8 +19,8 @@ pub(crate) struct Resolved<'a> {
     pub(crate) plan: Plan<'a>,
     previous: Option<Manifest>,
     header: Header,
-    /// The source as the manifest names it, and whether this run links to it.
-    how: Installed,
+    /// The source as the manifest names it.
+    origin: Origin,
     /// Installed modules that this run does not touch.
     carried: Vec<String>,
     warnings: Vec<String>,
@@ -43,12 +41,37 @@ pub(super) struct Outcome<'a> {
 impl<'a> Request<'a> {
     pub(crate) fn resolve(&self, folder: &Folder) -> Result<Resolved<'a>> {
         let source = self.source;
+        if self.link == Some(true) && source.origin.folder().is_none() {
+            refuse!(
+                "`--link` needs a folder that stays, not {}; give one to `--from`",
+                source.origin
+            );
+        }
         let previous = Manifest::load(folder, Some(source), &self.given)?;
         let mut header = self.header(folder, previous.as_ref())?;
-        let Choice { preset, added } = &mut header.choice;
-        let installed = previous.iter().flat_map(|manifest| &manifest.installed);
         let mut warnings = Vec::new();
-        let (plan, carried) = match &self.selection {
+        let (plan, carried) = self.select(&mut header.choice, previous.as_ref(), &mut warnings)?;
+        let origin = source.origin.stored(folder);
+        if header.source == origin {
+            source.drop_repeats(&mut header.choice);
+        }
+        for module in &plan.modules {
+            warnings.extend(self.caveat(module, folder)?);
+        }
+        let plan = plan.in_scope(folder.scope);
+        Ok(Resolved { plan, previous, header, origin, carried, warnings })
+    }
+
+    /// The plan, and the installed modules that stay beside it.
+    fn select(
+        &self,
+        Choice { preset, added }: &mut Choice,
+        previous: Option<&Manifest>,
+        warnings: &mut Vec<String>,
+    ) -> Result<(Plan<'a>, Vec<String>)> {
+        let source = self.source;
+        let installed = previous.into_iter().flat_map(|manifest| &manifest.installed);
+        Ok(match &self.selection {
             Selection::Add(names) => {
                 (source.plan(None, names)?, installed.map(|(name, _)| name.clone()).collect())
             }
@@ -67,50 +90,25 @@ impl<'a> Request<'a> {
                 }));
                 (source.plan(preset.as_deref(), &known)?, gone)
             }
-        };
-        // A module of the preset is not also an addition, or `uninstall` would take it for one.
-        let is_own = header.source == source.origin.stored(folder);
-        if let Some(preset) =
-            preset.as_ref().filter(|_| is_own).and_then(|it| source.catalog.preset(it))
-        {
-            let listed = source.catalog.plan(preset.names());
-            added.retain(|name| !listed.contains(name));
-        }
-        for module in &plan.modules {
-            warnings.extend(self.caveat(module, folder)?);
-        }
-        let can_link = source.origin.folder().is_some();
-        if self.link == Some(true) && !can_link {
-            refuse!(
-                "`--link` needs a folder that stays, not {}; give one to `--from`",
-                source.origin
-            );
-        }
-        let link = can_link && self.link.unwrap_or(header.link_mode);
-        let how = Installed { source: source.origin.stored(folder), link, ..Installed::default() };
-        Ok(Resolved { plan: plan.in_scope(folder.scope), previous, header, how, carried, warnings })
+        })
     }
 
     /// What a later update will take this install to have been.
     fn header(&self, folder: &Folder, previous: Option<&Manifest>) -> Result<Header> {
         let source = self.source;
         let last = previous.map(|manifest| &manifest.header);
-        let fresh = |choice| Header {
-            scope: last
-                .map(|last| last.scope)
-                .filter(|&it| it == Reach::Both)
-                .unwrap_or(self.reach),
-            link_mode: source.origin.folder().is_some()
-                && self.link.unwrap_or(last.is_some_and(|last| last.link_mode)),
-            source: source.origin.stored(folder),
-            choice,
-        };
+        let was_both = last.is_some_and(|last| last.scope == Reach::Both);
+        let scope = if was_both { Reach::Both } else { self.reach };
+        let link_mode = self.link.unwrap_or(last.is_some_and(|last| last.link_mode));
+        let fresh =
+            |choice| Header { scope, link_mode, source: source.origin.stored(folder), choice };
         Ok(match (&self.selection, previous) {
             (Selection::Exactly(choice), _) => fresh(choice.clone()),
             (Selection::Add(names), _) => {
                 let mut header = last.cloned().unwrap_or_else(|| fresh(Choice::default()));
                 let added = header.choice.added.iter().chain(names).unique().cloned();
                 header.choice.added = added.collect();
+                (header.scope, header.link_mode) = (scope, link_mode);
                 header
             }
             (Selection::Same, None) => fresh(source.default_choice()?),
@@ -168,35 +166,38 @@ impl<'a> Resolved<'a> {
         request: &Request<'a>,
         answers: &Answers<'_>,
     ) -> Result<Outcome<'a>> {
-        let Self { plan, previous, header, how, mut carried, mut warnings } = self;
+        let Self { plan, previous, header, origin, mut carried, mut warnings } = self;
         answers.check(&plan)?;
-        let Source { catalog, origin, .. } = request.source;
-        let link = origin.folder().filter(|_| how.link);
-        let rendered =
-            plan.modules.par_iter().map(|module| Payload::render(catalog, module, answers, link));
         let mut installed = previous.as_ref().map(|it| it.installed.clone()).unwrap_or_default();
+        let rendered = plan.modules.par_iter().map(|module| {
+            let last = installed.get(module.name.as_str());
+            let link = request.link.or(last.map(|last| last.link)).unwrap_or(header.link_mode);
+            let root = request.source.origin.folder().filter(|_| link);
+            let record = Installed {
+                source: origin.clone(),
+                link: root.is_some(),
+                dependencies: module.manifest.dependencies.clone(),
+                pinned: request.purpose.is_workspace() || last.is_some_and(|last| last.pinned),
+            };
+            (record, Payload::render(&request.source.catalog, module, answers, root))
+        });
         let mut arriving = IndexMap::new();
         let mut lacking = HashMap::<&str, Vec<String>>::new();
         let mut payloads = Vec::new();
-        for (module, payload) in plan.modules.iter().zip(rendered.collect::<Vec<_>>()) {
+        for (module, (record, payload)) in plan.modules.iter().zip(rendered.collect::<Vec<_>>()) {
             let (name, dependencies) = (module.name.as_str(), &module.manifest.dependencies);
             let inherited = dependencies.iter().filter_map(|it| lacking.get(it.as_str())).flatten();
             let sets = inherited.chain(&payload.unanswered).unique().cloned().collect_vec();
             if sets.is_empty() {
-                let pinned = matches!(request.purpose, Purpose::Workspace { .. })
-                    || installed.get(name).is_some_and(|it| it.pinned);
-                arriving.insert(
-                    name.to_owned(),
-                    Installed { dependencies: dependencies.clone(), pinned, ..how.clone() },
-                );
+                arriving.insert(name.to_owned(), record);
                 payloads.push(payload);
                 continue;
             }
-            let advice = format!("an answer; pass {}", sets.join(" "));
+            let advice = format!("needs an answer; pass {}", sets.join(" "));
             if request.names(name) {
-                refuse!("`{name}` needs {advice}");
+                refuse!("`{name}` {advice}");
             }
-            warnings.push(format!("left out `{name}`, which needs {advice}"));
+            warnings.push(format!("left out `{name}`, which {advice}"));
             carried.extend(previous.iter().filter(|it| !it.is_inherited).map(|_| name.to_owned()));
             lacking.insert(name, sets);
         }

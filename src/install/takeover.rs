@@ -17,6 +17,7 @@ use super::entries::{Slot, overlap, reconcile};
 use super::manifest::{self, Before, Fragment, Header, Installed, Merged, Owned, combined};
 use super::payload::Payload;
 use super::{Answers, Choice, Folder, Given, Manifest, Origin, Reach, Source, answers, backup};
+use crate::catalog::Scope;
 use crate::claude::settings;
 use crate::fs::{self, Confined};
 use crate::git::Git;
@@ -96,7 +97,8 @@ pub(super) fn adopt(
         );
     }
 
-    let takeover = Takeover { folder, home: answers.home(), shell: &shell, payloads };
+    let home = answers.home().filter(|_| folder.scope == Scope::Global);
+    let takeover = Takeover { folder, home, shell: &shell, payloads };
     let merged_targets = takeover.fragments();
     let owned = takeover.files(|target| !merged_targets.contains_key(target))?;
     let mut merged = BTreeMap::new();

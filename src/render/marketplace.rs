@@ -3,32 +3,23 @@
 //! A plugin keeps its module's layout, so a path into the Claude folder becomes the same path into
 //! the plugin. What a plugin cannot carry is listed by [`left_out`].
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
 use camino::Utf8Path;
 use itertools::Itertools;
 use rayon::prelude::*;
-use regex::Regex;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::Artefact;
 use crate::catalog::{Catalog, Module, ModuleFile, Soundness, placeholder};
 use crate::claude::component::Kind;
+use crate::claude::folder::{self, Mention};
 use crate::claude::settings;
 
 const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 const HOOKS: &str = "hooks/hooks.json";
 /// Front matter that the client ignores in a plugin's agent.
 const AGENT_KEYS_LOST: [&str; 3] = ["hooks", "mcpServers", "permissionMode"];
-
-/// A path into the global or the project's Claude folder, as hooks and prompts spell it.
-static INSTALLED_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    let folder = r"\$(?:HOME|CLAUDE_PROJECT_DIR|\{(?:HOME|CLAUDE_PROJECT_DIR)\})";
-    Regex::new(&format!(r#"(?:"{folder}"|{folder}|~|__HOME__)/\.claude/([\w./@+-]*\w)"#))
-        .expect("the pattern is valid")
-});
 
 /// Everything below `marketplace/`. A module that an error touches is left out.
 pub(crate) fn artefacts(
@@ -180,6 +171,10 @@ fn hooks(
     holds: &mut dyn FnMut(&str) -> bool,
 ) -> (serde_json::Map<String, Value>, Vec<String>) {
     let is_template = module.files.iter().any(|file| is_settings(file) && file.entry.template);
+    let is_left_out = |target: &str| {
+        let file = module.files.iter().find(|file| file.entry.target.as_str() == target);
+        file.is_some_and(|file| !file.entry.merge && carried(module, file).is_err())
+    };
     let mut fragment = fragment(module);
     let mut lost = Vec::new();
     settings::retain_handlers(&mut fragment, |event, handler| {
@@ -187,6 +182,10 @@ fn hooks(
         for (key, value) in handler.as_object_mut().into_iter().flatten() {
             let is_shell = has_shell && key == "command";
             for text in strings(value) {
+                if let Some(script) = folder::mentions(text).find(|it| is_left_out(it.target)) {
+                    lost.push(format!("a {event} hook, which runs {}", script.target));
+                    return false;
+                }
                 *text = relocate(text, is_shell, holds);
                 match is_template.then(|| with_defaults(text, module)) {
                     Some(Ok(expanded)) => *text = expanded,
@@ -226,18 +225,18 @@ fn relocate_prose(text: &str, module: &Module) -> String {
 /// Rewrites each path to a file that the plugin `holds`. For a shell it is quoted, as the plugin's
 /// folder may have a space in its path.
 fn relocate(text: &str, is_shell: bool, holds: &mut dyn FnMut(&str) -> bool) -> String {
-    let relocated = INSTALLED_PATH.replace_all(text, |found: &regex::Captures<'_>| {
-        let (whole, target) = (found.get_match(), &found[1]);
-        let is_quoted = text[..whole.start()].matches('"').count() % 2 == 1;
-        if !holds(target) {
-            whole.as_str().to_owned()
-        } else if is_shell && !is_quoted {
-            format!("\"{PLUGIN_ROOT}/{target}\"")
-        } else {
-            format!("{PLUGIN_ROOT}/{target}")
+    let mut relocated = String::new();
+    let mut copied = 0;
+    for Mention { before, target, .. } in folder::mentions(text) {
+        if before.len() < copied || !holds(target) {
+            continue;
         }
-    });
-    relocated.into_owned()
+        let is_quoted = before.matches('"').count() % 2 == 1;
+        let quote = if is_shell && !is_quoted { "\"" } else { "" };
+        relocated.extend([&before[copied..], quote, PLUGIN_ROOT, "/", target, quote]);
+        copied = target.as_ptr().addr() - text.as_ptr().addr() + target.len();
+    }
+    relocated + &text[copied..]
 }
 
 /// A plugin asks no questions, so only defaults fill its placeholders. Fails with one that has none.

@@ -12,12 +12,23 @@ use crate::text::{count, one_line};
 /// Longer lines would wrap on a narrow terminal, which garbles a list.
 const WIDTH: usize = 72;
 
-/// A list hides the cursor while it is open, and Ctrl-C would leave it so.
-pub(super) fn restore_cursor_on_interrupt() -> Result<()> {
-    Ok(ctrlc::set_handler(|| {
+/// Shows the cursor again however the command ends, since Ctrl-C in a list leaves it hidden.
+pub(super) struct CursorGuard;
+
+impl CursorGuard {
+    pub(super) fn new() -> Result<Self> {
+        ctrlc::set_handler(|| {
+            drop(Self);
+            std::process::exit(130);
+        })?;
+        Ok(Self)
+    }
+}
+
+impl Drop for CursorGuard {
+    fn drop(&mut self) {
         let _ = Term::stderr().show_cursor();
-        std::process::exit(130);
-    })?)
+    }
 }
 
 /// Which of the `places`, the global one first, to install into.
@@ -86,7 +97,9 @@ pub(super) fn prompts(plan: &Plan<'_>, folder: &Folder, given: &mut Given) -> Re
     let answers = Answers::read(folder, given)?;
     let open = plan.prompts().filter(|(module, prompt)| answers.is_open(module, prompt));
     for (module, prompt) in open.collect_vec() {
-        let question = format!("{}: {}", module.name, one_line(&prompt.prompt, usize::MAX));
+        // The prompt itself is redrawn, so it must not wrap.
+        anstream::eprintln!("{}", one_line(&prompt.prompt, usize::MAX));
+        let question = format!("{}.{}", module.name, prompt.key);
         let default = prompt.default.clone().unwrap_or_default();
         let answer = if prompt.options.is_empty() {
             let input = Input::<String>::new().with_prompt(question).allow_empty(true);

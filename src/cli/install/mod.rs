@@ -55,9 +55,7 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
         let is_interactive = self.consent.will_ask(env)?;
-        if is_interactive {
-            ask::restore_cursor_on_interrupt()?;
-        }
+        let _cursor = is_interactive.then(ask::CursorGuard::new).transpose()?;
         let source = &session::open_source(self.origin(env)?)?;
         let offers_choices = is_interactive && self.selection() == Selection::Same;
         let mut reach = self.reach(env)?;

@@ -10,7 +10,7 @@ use crate::fs::{self, At, Confined, Optional};
 use crate::install::content::Content;
 use crate::install::manifest::{Before, Owned};
 use crate::install::proposal::Change;
-use crate::install::{Purpose, Verb, backup};
+use crate::install::{Verb, backup};
 
 /// Where dangling links are pruned, besides the folders that hold a target.
 const MANAGED: [&str; 8] =
@@ -115,7 +115,12 @@ impl Draft<'_> {
         let used = manifests.flat_map(|it| it.targets()).filter_map(|it| it.folders().next());
         let folders: BTreeSet<_> = used.chain(MANAGED.map(Confined::known)).collect();
         for folder in folders {
-            for below in fs::walk(&self.path(&folder))? {
+            // What the user keeps in there must not stop an install.
+            let found = fs::walk(&self.path(&folder)).unwrap_or_else(|error| {
+                self.warn(format!("did not look for dangling links: {error}"));
+                Vec::new()
+            });
+            for below in found {
                 let Ok(target) = folder.join(below).as_str().parse() else { continue };
                 let is_handled = self.is_spared(&target)
                     || self.manifest.owned.contains_key(&target)
@@ -133,7 +138,7 @@ impl Draft<'_> {
     }
 
     fn is_spared(&self, target: &Confined) -> bool {
-        matches!(self.purpose, Purpose::Workspace { .. })
+        self.purpose.is_workspace()
             && target.folders().any(|folder| self.path(&folder).is_symlink())
     }
 

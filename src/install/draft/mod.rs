@@ -115,21 +115,11 @@ impl<'f> Draft<'f> {
                     .push(Fragment { module: Some(module.clone()), value });
             }
         }
-        if let Some((target, owner)) =
-            owners.iter().find(|(target, _)| fragments.get(target).is_some_and(|it| !it.is_empty()))
-        {
+        let is_merged = |target| fragments.get(target).is_some_and(|all| !all.is_empty());
+        if let Some((target, owner)) = owners.iter().find(|(target, _)| is_merged(target)) {
             refuse!("`{owner}` installs {target}, which another module merges into; leave one out");
         }
-
-        let folders: HashSet<_> =
-            files.iter().flat_map(|(_, target, _)| target.folders()).collect();
-        for path in folders.iter().map(|folder| self.path(folder)) {
-            if self.links_into_source(&path) {
-                refuse!(
-                    "{path} is a link into the modules, which an install would write to; remove the link"
-                );
-            }
-        }
+        self.protect_source(files.iter().map(|(_, target, _)| target))?;
 
         self.prune(|target, owned| !owners.contains_key(target) && !stays(&owned.module))?;
         for (module, target, content) in files {
@@ -225,6 +215,14 @@ impl<'f> Draft<'f> {
         }
         if change.old != change.new {
             changes.push(change);
+        }
+    }
+
+    fn protect_source<'t>(&self, targets: impl Iterator<Item = &'t Confined>) -> Result<()> {
+        let mut folders = targets.flat_map(Confined::folders).unique().map(|it| self.path(&it));
+        match folders.find(|path| self.links_into_source(path)) {
+            Some(path) => refuse!("{path} is a link into the modules; remove the link"),
+            None => Ok(()),
         }
     }
 

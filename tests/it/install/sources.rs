@@ -135,3 +135,16 @@ fn a_plugin_carries_its_hooks_and_its_page_says_what_it_cannot() {
         .iter()
         .for_each(|lost| assert_has(&page, lost));
 }
+
+#[test]
+fn a_plugin_leaves_out_a_hook_whose_script_needs_an_answer() {
+    let sandbox = collection();
+    let mut manifest = sandbox.json("modules/guard/module.json");
+    manifest["files"]["hooks/guard.sh"]["template"] = true.into();
+    sandbox
+        .file("modules/guard/module.json", manifest.to_string())
+        .file("modules/guard/hooks/guard.sh", "#!/bin/sh\necho __USERNAME__\n");
+    sandbox.run("build").success();
+    assert!(!sandbox.exists("dist/marketplace/plugins/guard/hooks"));
+    assert_has(&sandbox.read("dist/modules/guard/index.html"), "a Stop hook, which runs hooks");
+}

@@ -88,6 +88,16 @@ fn add_inherits_link_mode_and_dangling_links_are_pruned() {
 }
 
 #[test]
+fn an_update_keeps_each_modules_link_mode_unless_told_otherwise() {
+    let sandbox = installed("");
+    sandbox.run("install --add extra --link --yes").success();
+    assert_has(&sandbox.run("install --yes").success().stdout(), "nothing to change");
+    assert!(sandbox.path("~/.claude/commands/extra.md").is_symlink());
+    sandbox.run("install --copy --yes").success();
+    assert!(!sandbox.path("~/.claude/commands/extra.md").is_symlink());
+}
+
+#[test]
 fn status_names_what_is_edited_missing_or_outdated() {
     let sandbox = installed("--preset standard --add extra");
     assert_has(&sandbox.run("status").success().stdout(), "4 files, no drift");
