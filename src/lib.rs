@@ -11,6 +11,8 @@ mod diagnostic;
 mod diagram;
 mod dream;
 mod fs;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod gate;
 mod git;
 mod import;

@@ -127,6 +127,7 @@ pub(crate) fn nearest<'a>(
     let word = word.to_lowercase();
     let tolerance = (word.chars().count() / 3).clamp(1, 3);
     (candidates.into_iter())
+        .filter(|candidate| candidate.chars().count().abs_diff(word.chars().count()) <= tolerance)
         .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= tolerance)
         .min()

@@ -133,7 +133,7 @@ impl Module {
             return Err(findings);
         };
         Ok(Some(Self {
-            name,
+            name: manifest.name.clone(),
             dir,
             manifest,
             source,

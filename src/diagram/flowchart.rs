@@ -62,6 +62,10 @@ impl Flowchart {
         if code.len() > MAX_BYTES {
             return Err(too_large(format!("{} KiB of source", MAX_BYTES >> 10)));
         }
+        // `a & b --> c & d` draws every pair, so the parser would run out of memory before the count.
+        if code.matches('&').count() > MAX_ARROWS {
+            return Err(too_large(format!("{MAX_ARROWS} arrows")));
+        }
         let blank = |line: &str| " ".repeat(line.len());
         let lines = code
             .split('\n')
@@ -218,5 +222,7 @@ mod tests {
         let boxes = String::from_iter((0..=MAX_BOXES).map(|n| format!("n{n}\n")));
         let fault = Flowchart::parse(&format!("graph TB\n{boxes}")).unwrap().unwrap_err();
         assert!(fault.message.contains("200 boxes"), "{fault:?}");
+        let side = "a & ".repeat(5000);
+        assert!(Flowchart::parse(&format!("graph TB\n{side}b --> {side}c")).unwrap().is_err());
     }
 }

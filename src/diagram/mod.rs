@@ -25,7 +25,7 @@ rules! {
     /// something outside the repository.
     UNLINKED: Warning = "diagram-box-unlinked";
 
-    /// A flowchart in an ordinary page cannot be drawn.
+    /// A flowchart in an ordinary page does not parse, or any flowchart cannot be laid out.
     ///
     /// The page shows its source as code.
     pub(crate) NOT_DRAWN: Warning = "flowchart-not-drawn";

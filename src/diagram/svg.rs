@@ -124,7 +124,8 @@ impl Copy<'_> {
 
 /// Moves a subgraph's title to the corner of its frame, since arrows cross the middle.
 fn title_place(node: roxmltree::Node<'_, '_>) -> Option<String> {
-    let frame = node.prev_sibling_element().filter(|_| node.attribute("class") == Some("cluster-label"))?;
+    let frame =
+        node.prev_sibling_element().filter(|_| node.attribute("class") == Some("cluster-label"))?;
     let (x, y) = (frame.attribute("x")?, frame.attribute("y")?);
     Some(format!("translate({x},{y}) translate(10,5)"))
 }

@@ -44,7 +44,9 @@ impl Pages {
         let mut docs = documents(root, "docs", &mut faults);
         // A README's table of its docs is the order that their author had in mind.
         let readme = fs::read_text(&root.join("README.md")).unwrap_or_default();
-        docs.sort_by_cached_key(|page| (page.order(), readme.rfind(page.source.path.as_str()).unwrap_or(usize::MAX)));
+        docs.sort_by_cached_key(|page| {
+            (page.order(), readme.rfind(page.source.path.as_str()).unwrap_or(usize::MAX))
+        });
         let diagrams =
             documents(root, "site/diagrams", &mut faults).into_par_iter().map(Diagram::new);
         let mut statics = listing(fs::walk(&root.join(STATIC)), STATIC, &mut faults);

@@ -71,6 +71,22 @@ impl Records {
         Self { parsed, by_id, faults }
     }
 
+    /// The same text as a record of each type.
+    #[cfg(fuzzing)]
+    pub(crate) fn of_every_kind(text: &str) -> Self {
+        let paths = [
+            "signals/2026-01-01-a.md",
+            "ideas/a/idea.md",
+            "experiments/exp-0001-a.md",
+            "interviews/2026-01-01-a.md",
+        ];
+        let parsed = paths.into_iter().filter_map(|path| {
+            Some(Record::parse(Kind::of_path(path.into())?, Source::new(path, text)))
+        });
+        let (parsed, faults) = itertools::Itertools::partition_result(parsed);
+        Self::new(parsed, faults)
+    }
+
     /// Whether no record parsed.
     pub(crate) fn is_empty(&self) -> bool {
         self.parsed.is_empty()

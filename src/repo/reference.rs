@@ -129,7 +129,8 @@ impl Fragment {
 
 impl Missing {
     pub(crate) fn heading(path: &Utf8Path, id: &str, outline: &Outline) -> Self {
-        let ids = outline.headings.iter().map(|heading| heading.id.as_str());
+        // Bounded, since each broken link of a page is compared with each of these.
+        let ids = outline.headings.iter().take(300).map(|heading| heading.id.as_str());
         let help = suggest(id, ids, "link to a heading that it has, or drop the `#` part");
         Self { message: format!("`{path}` has no heading `#{id}`"), help }
     }

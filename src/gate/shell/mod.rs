@@ -74,8 +74,8 @@ pub(crate) fn analyse(line: &str, start: Start<'_>) -> Result<Analysis, Limit> {
     walk::line(line, start)
 }
 
-/// [`analyse`] from a fixed place, for property tests and fuzzers.
-#[cfg(any(test, fuzzing))]
+/// [`analyse`] from a fixed place, for property tests.
+#[cfg(test)]
 pub(crate) fn analyse_text(line: &str) -> Result<Analysis, Limit> {
     analyse(line, Start { cwd: "/work".into(), home: "/home/me".into() })
 }

@@ -1,7 +1,8 @@
-//! Follows every internal link of the finished pages. Authors' links were checked before they were
-//! rendered, so what this finds comes from a template or from a static page.
+//! What shows only in the finished pages: a flowchart that could not be laid out, and a link that
+//! a template or a static page breaks. Authors' links were checked before they were rendered.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::PoisonError;
 
 use itertools::Itertools;
 use memchr::memmem::Finder;
@@ -10,7 +11,9 @@ use rayon::prelude::*;
 
 use super::Site;
 use crate::diagnostic::Diagnostic;
+use crate::diagram::NOT_DRAWN;
 use crate::pipeline::verify::BROKEN;
+use crate::pipeline::{Route, rules};
 use crate::render::Artefact;
 
 /// The text of each HTML page, and nothing for any other file, by path.
@@ -31,7 +34,24 @@ impl Site<'_> {
             let message = format!("the page `{page}` links to `{address}`, which the site does not have");
             BROKEN.on("templates".into(), message, "mend the link in the template or the static page, or add the file to site/static")
         });
-        crate::pipeline::rules::settle(findings.collect(), &self.project.config)
+        let undrawn =
+            std::mem::take(&mut *self.undrawn.lock().unwrap_or_else(PoisonError::into_inner));
+        rules::settle(findings.chain(undrawn).collect(), &self.project.config)
+    }
+
+    pub(super) fn note_undrawn(&self, route: &Route<'_>, mermaid: &str, error: &anyhow::Error) {
+        let Some(prose) = &route.prose else { return };
+        let fence = prose.outline().mermaid.iter().find(|fence| fence.code == mermaid);
+        let first_line = fence.and_then(|fence| prose.body.get(fence.locate(prose.body, &(0..1))));
+        let span = prose.source.span_of(first_line.unwrap_or(prose.body));
+        let message = format!("the flowchart cannot be laid out: {error}");
+        let finding = NOT_DRAWN.at(
+            prose.source,
+            span,
+            message,
+            "simplify it, and keep its labels to plain text",
+        );
+        self.undrawn.lock().unwrap_or_else(PoisonError::into_inner).push(finding);
     }
 
     /// A module's own HTML file, which a plugin carries, is no page of the site.

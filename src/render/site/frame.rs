@@ -123,7 +123,8 @@ impl<'s> Pen<'s> {
         let is_quoted = matches!(route.page, Page::File(..) | Page::Record(_));
         let frame = PageFrame {
             title: &route.title,
-            subtitle: heading.filter(|heading| is_quoted && !heading.eq_ignore_ascii_case(&route.title)),
+            subtitle: heading
+                .filter(|heading| is_quoted && !heading.eq_ignore_ascii_case(&route.title)),
             has_lead: !description.is_empty() && !is_repeated,
             description,
             prose: self.prose(),

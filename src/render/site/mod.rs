@@ -15,7 +15,7 @@ mod search;
 mod view;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -46,6 +46,8 @@ pub(crate) struct Site<'a> {
     /// For each module or record, the routes of those that name it.
     backlinks: OnceLock<HashMap<String, Vec<usize>>>,
     tokens: OnceLock<HashMap<ModuleName, usize>>,
+    /// Flowcharts that parsed and then could not be laid out.
+    undrawn: Mutex<Vec<Diagnostic>>,
 }
 
 /// What to render for a path. A number is a position in the sitemap's routes.
@@ -75,6 +77,7 @@ impl<'a> Site<'a> {
             presets: presets.map(|preset| (preset, catalog.plan(preset.names()))).collect(),
             backlinks: OnceLock::new(),
             tokens: OnceLock::new(),
+            undrawn: Mutex::default(),
             sound,
             map,
             theme,

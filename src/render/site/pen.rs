@@ -155,6 +155,7 @@ impl Host for Pen<'_> {
 
     fn figure(&self, mermaid: &str) -> Option<String> {
         let chart = Flowchart::parse(mermaid)?.ok()?;
-        self.draw(&chart, &|node| self.cite(&node.click.as_ref()?.0)).ok()
+        let drawn = self.draw(&chart, &|node| self.cite(&node.click.as_ref()?.0));
+        drawn.map_err(|error| self.site.note_undrawn(self.route, mermaid, &error)).ok()
     }
 }

@@ -1,0 +1,22 @@
+//! What the fuzz targets call. It exists only under `cargo fuzz`, and is no part of the library.
+
+use crate::config::Workspace;
+use crate::diagnostic::format;
+use crate::gate::{Session, verdict};
+use crate::records::Records;
+use crate::render::records_index;
+
+/// Reads `text` as each type of record, then checks, reports and indexes them.
+pub fn record(text: &str) {
+    let records = Records::of_every_kind(text);
+    format::human(&records.check(&Workspace::default()));
+    records_index::render(&records).expect("any records have an index");
+}
+
+/// Judges `text` with every check of the gate, in folders that do not exist. Nothing is run.
+pub fn command_line(text: &str) {
+    let home = camino::Utf8PathBuf::from("/nonexistent");
+    let (cwd, claude_dir) = (home.join("work"), home.join(".claude"));
+    let session = Session { cwd, home, claude_dir, id: None, mode: None, variable: &|_| None };
+    verdict::judge(text, &session).reply();
+}
