@@ -51,7 +51,7 @@ impl Args {
             [] => anstream::println!("Nothing is installed."),
             [global, project] if self.scope.is_none() && places[1].reach() != Some(Reach::Both) => {
                 refuse!(
-                    "{} and {} are separate installs; choose with `--scope global`, `project` or `both`",
+                    "{} and {} are separate installs; choose with `--scope`",
                     global.dir,
                     project.dir
                 )

@@ -47,8 +47,8 @@ pub(crate) struct Request<'a> {
     pub(crate) source: &'a Source,
     pub(crate) selection: Selection,
     pub(crate) reach: Reach,
-    /// Whether to link files. `None` leaves each module as it is, and does with a new one as the last
-    /// install did.
+    /// Whether to link files. `None` leaves each module as it is; a new one follows the last
+    /// install.
     pub(crate) link: Option<bool>,
     pub(crate) overwrite: Overwrite,
     pub(crate) given: Given,

@@ -116,7 +116,8 @@ impl<'a> Request<'a> {
                 if source.origin == Origin::BuiltIn && last.source != Origin::BuiltIn {
                     let from = last.source.located(folder);
                     refuse!(
-                        "{} was installed from {from}; update it with `--from {from}`, or replace it with a built-in `--preset`",
+                        "{} was installed from {from}; update it with `--from {from}`, \
+                         or replace it with a built-in `--preset`",
                         folder.dir
                     );
                 }

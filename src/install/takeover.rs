@@ -22,7 +22,8 @@ use crate::claude::settings;
 use crate::fs::{self, Confined};
 use crate::git::Git;
 
-pub(super) const REPAIRED: &str = "`defaultMode` was \"ask\", which made Claude Code ignore all of settings.json; as \"default\", its hooks and permissions take effect";
+pub(super) const REPAIRED: &str = "`defaultMode` was \"ask\", which made Claude Code ignore all \
+    of settings.json; as \"default\", its hooks and permissions take effect";
 
 /// `.ccgm-manifest.json` as the shell installer writes it.
 #[derive(Debug, Deserialize)]

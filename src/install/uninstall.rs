@@ -33,7 +33,8 @@ pub(crate) fn propose<'f>(
         let is_known = draft.manifest.owned.values().any(|it| it.module.as_ref() == Some(name));
         if draft.manifest.is_inherited && !is_known && !staying.is_empty() {
             refuse!(
-                "the shell installer did not note which files belong to `{name}`; first run `ccgm install --from` its collection"
+                "the shell installer did not note which files belong to `{name}`; \
+                 first run `ccgm install --from` its collection"
             );
         }
     }

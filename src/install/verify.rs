@@ -46,7 +46,8 @@ pub(super) fn settings_will_load(proposal: &Proposal<'_>) -> Result<()> {
             refuse!("{path}:{line}: {problem}, so Claude Code ignores the whole file; {help}")
         }
         None => refuse!(
-            "Claude Code would ignore all of {path} after this install, as {problem}; mend the module or its answer ({help})"
+            "Claude Code would ignore all of {path} after this install, as {problem}; \
+             mend the module or its answer ({help})"
         ),
     }
 }

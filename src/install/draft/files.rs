@@ -61,7 +61,7 @@ impl Draft<'_> {
                 (Some(_), _) => {}
             }
             if !old.is_link() && !new.is_link() {
-                // The user's mode stays, but for a run bit that the module has set or cleared since.
+                // The user's mode stays, but for a run bit that the module has changed since.
                 let was_executable = last.is_some_and(|last| last.executable);
                 let is_same = was_executable == owned.executable;
                 new.mode =

@@ -102,9 +102,7 @@ impl<'f> Draft<'f> {
         for Payload { module, files: own, fragments: merged, .. } in payloads {
             for (target, content) in own {
                 if let Some(other) = owners.insert(target.clone(), module.clone()) {
-                    refuse!(
-                        "`{module}` and `{other}` both install {target}; leave one out, or uninstall it"
-                    );
+                    refuse!("`{module}` and `{other}` both install {target}; leave one out");
                 }
                 files.push((module.clone(), target, content));
             }

@@ -123,7 +123,10 @@ proptest! {
     }
 
     #[test]
-    fn a_first_install_is_the_merge_that_the_site_shows(mut user in any_object(), fragment in any_object()) {
+    fn a_first_install_is_the_merge_that_the_site_shows(
+        mut user in any_object(),
+        fragment in any_object(),
+    ) {
         let mut file = File::new(user.clone());
         file.apply(Some(&fragment), false);
         settings::merge(&mut user, &distinct(&fragment));

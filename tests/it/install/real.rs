@@ -127,8 +127,8 @@ fn real_client_loads_the_installed_settings_and_the_same_module_as_a_plugin() {
 }
 
 #[test]
-#[ignore = "needs CCGM_TEST_CLIENT and CCGM_TEST_DATA"]
-fn real_client_accepts_the_real_collections_settings_and_marketplace() {
+#[ignore = "needs CCGM_TEST_DATA and CCGM_TEST_CLIENT"]
+fn real_data_settings_and_marketplace_are_accepted_by_the_client() {
     isolated(|client| {
         let sandbox = Sandbox::copy_of(real_data("collection"));
         sandbox.file("ccgm.toml", "[site]\ntitle = \"Real\"\n").run("build --keep-going");

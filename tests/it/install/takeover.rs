@@ -84,3 +84,27 @@ fn no_hook_outlives_its_script_when_the_old_collection_is_gone() {
     assert_eq!(stop_hooks(&sandbox), ["say done"]);
     assert!(backed_up(&sandbox).contains(&("rules/base.md".into(), "Be brief.\n".into())));
 }
+
+#[test]
+fn its_links_saved_fragments_and_backup_are_understood() {
+    let sandbox = inherited();
+    let at = |path: &str| sandbox.path("~/.claude").join(path);
+    let mut manifest = sandbox.json(MANIFEST);
+    manifest["linkMode"] = true.into();
+    manifest["backups"] = json!([at("backups/ccgm-20260101-000000")]);
+    manifest["mergedFiles"] =
+        json!([{ "target": at("settings.json"), "partial": at(".ccgm-merged/a.json") }]);
+    std::fs::remove_file(at("rules/base.md")).unwrap();
+    sandbox
+        .file(MANIFEST, manifest.to_string())
+        .symlink("~/.claude/rules/base.md", sandbox.path("modules/base/rules/base.md"))
+        .file("~/.claude/.ccgm-merged/a.json", r#"{ "permissions": { "allow": ["Mine"] } }"#)
+        .file("~/.claude/backups/ccgm-20260101-000000/rules/base.md", "original")
+        .file("~/.claude/backups/ccgm-20260101-000000/settings.json", r#"{ "model": "haiku" }"#);
+    sandbox.run("install --preset standard --yes").success();
+    assert!(!at("rules/base.md").is_symlink() && !at(".ccgm-merged").exists());
+    assert_eq!(sandbox.json(SETTINGS)["permissions"]["allow"], json!(["Bash(ls:*)", "Read"]));
+    sandbox.run("uninstall --yes").success();
+    assert_eq!(sandbox.read("~/.claude/rules/base.md"), "original");
+    assert_eq!(sandbox.json(SETTINGS)["model"], "haiku");
+}
