@@ -6,8 +6,8 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::diagnostic::{Source, Span, suggest};
-use crate::json::{self, Member, Node};
+use crate::diagnostic::{Span, suggest};
+use crate::json::{Member, Node};
 
 #[rustfmt::skip]
 pub(crate) const EVENTS: &[&str] = &[
@@ -109,14 +109,6 @@ pub(crate) struct Fault {
     /// What is wrong, as a sentence that names the place.
     pub(crate) message: String,
     pub(crate) help: String,
-}
-
-/// Every reason for which the client would ignore the whole of these settings.
-pub(crate) fn why_discarded(settings: &Value) -> Vec<String> {
-    let source = Source::new("settings.json", settings.to_string());
-    let faults = json::parse(&source, &mut Vec::new()).map(|node| faults(&node));
-    let fatal = faults.into_iter().flatten().filter(|fault| fault.loss == Loss::File);
-    fatal.map(|fault| format!("{} ({})", fault.message, fault.help)).collect()
 }
 
 pub(crate) fn faults(settings: &Node) -> Vec<Fault> {
@@ -316,6 +308,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    /// Every reason for which the client would ignore the whole of these settings.
+    fn why_discarded(settings: &Value) -> Vec<String> {
+        let source = crate::diagnostic::Source::new("settings.json", settings.to_string());
+        let faults = crate::json::parse(&source, &mut Vec::new()).map(|node| faults(&node));
+        let fatal = faults.into_iter().flatten().filter(|fault| fault.loss == Loss::File);
+        fatal.map(|fault| format!("{} ({})", fault.message, fault.help)).collect()
+    }
 
     #[test]
     fn a_fatal_fault_is_named_by_its_place() {
