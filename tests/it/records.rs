@@ -4,13 +4,9 @@ use snapbox::str;
 
 use crate::sandbox::{Output, Sandbox, real_data};
 
-pub(crate) fn example() -> Sandbox {
-    Sandbox::copy_of(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workspace"))
-}
-
 #[test]
 fn the_brief_says_where_the_workspace_stands() {
-    example().run("brief --today 2026-03-12").success().stdout_eq(str![[r#"
+    Sandbox::example_workspace().run("brief --today 2026-03-12").success().stdout_eq(str![[r#"
 Idea engine — 2026-03-12
 Signals: 4 (1 new) · Ideas: 2 (1/3 validating) · Experiments: 1 running, 0 planned
 - idea-0001 An order desk for wholesale bakeries → exp-0002 (deadline 2026-03-20)
@@ -23,7 +19,7 @@ Weekly floor: scout once, and make two or more contacts for each running experim
 
 #[test]
 fn the_brief_names_what_is_late_or_unparsable_and_tames_titles() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let title = format!("\u{1b}[2J\u{202e}{}", "long ".repeat(900));
     let idea = format!("---\nid: idea-0003\ntitle: {title}\nstatus: validating\n---\n");
     sandbox.file("ideas/loud/idea.md", idea).file("signals/broken.md", "no front matter");
@@ -48,7 +44,7 @@ fn the_brief_of_an_empty_workspace_points_to_the_scout() {
 
 #[test]
 fn next_id_reads_quoted_ids_and_broken_files_but_no_bodies() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     sandbox.run("next-id sig").success().stdout_eq("sig-0005\n");
     sandbox.file("signals/a.md", "---\nid: 'sig-0041'\n---\nid: sig-0900\n");
     sandbox.run("next-id sig").success().stdout_eq("sig-0042\n");
@@ -83,7 +79,7 @@ fn index(sandbox: &Sandbox) -> String {
 #[test]
 fn the_index_lists_each_type_in_its_order() {
     snapbox::assert_data_eq!(
-        index(&example()),
+        index(&Sandbox::example_workspace()),
         str![[r#"
 
 # Idea engine index
@@ -126,7 +122,7 @@ Latest five:
 
 #[test]
 fn html_and_links_in_a_title_stay_text_in_the_index() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let text = "---\nid: sig-0009\ntitle: <b>a</b> | [c](d) e\nstatus: new\n---\n";
     let index = index(sandbox.file("signals/a (1).md", text));
     let row = r"| [sig-0009](signals/a%20%281%29.md) | \<b>a\</b> \| \[c\](d) e |  | new |  |";
@@ -135,7 +131,7 @@ fn html_and_links_in_a_title_stay_text_in_the_index() {
 
 #[test]
 fn a_record_as_editors_save_it_reads_like_a_clean_one() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let (clean, expected) = (sandbox.read(STALLS), index(&sandbox));
     for saved in [
         format!("\u{feff}{clean}"),
@@ -151,7 +147,7 @@ fn a_record_as_editors_save_it_reads_like_a_clean_one() {
 
 #[test]
 fn each_file_that_is_not_loaded_is_named() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let signal = sandbox.read(STALLS);
     sandbox.file("signals/old/a.md", &signal).file("ideas/b.md", &signal);
     sandbox
@@ -176,7 +172,7 @@ fn each_file_that_is_not_loaded_is_named() {
 
 #[test]
 fn check_takes_any_spelling_of_a_file_and_no_missing_one() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     sandbox.file("signals/broken.md", "no front matter");
     let absolute = sandbox.path("signals/broken.md");
     for path in ["./signals//broken.md", "ideas/../signals/broken.md", absolute.to_str().unwrap()] {

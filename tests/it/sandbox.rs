@@ -33,6 +33,13 @@ impl Sandbox {
         sandbox
     }
 
+    /// A copy of `examples/workspace`, without what a build writes there.
+    pub(crate) fn example_workspace() -> Self {
+        let sandbox = Self::copy_of(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workspace"));
+        sandbox.command("rm").args(["-rf", "INDEX.md", "dist"]).assert().success();
+        sandbox
+    }
+
     /// `~/x` is below HOME; any other path is below the project.
     pub(crate) fn path(&self, path: &str) -> PathBuf {
         path.strip_prefix("~/").map_or_else(|| self.project.join(path), |rest| self.home.join(rest))

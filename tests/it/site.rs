@@ -23,10 +23,6 @@ fn holding(sandbox: &Sandbox, needle: &str) -> Vec<String> {
     found.map(|(path, _)| path.display().to_string()).collect()
 }
 
-fn workspace() -> Sandbox {
-    Sandbox::copy_of(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workspace"))
-}
-
 #[test]
 fn a_module_shows_what_it_installs_and_never_offers_its_fragment() {
     let sandbox = collection();
@@ -193,7 +189,7 @@ fn ids_are_unique_and_search_uses_them() {
 
 #[test]
 fn records_have_a_board_and_back_links() {
-    let sandbox = workspace();
+    let sandbox = Sandbox::example_workspace();
     sandbox.run("build --strict").success();
     assert_has(
         &sandbox,
@@ -209,7 +205,7 @@ fn records_have_a_board_and_back_links() {
 
 #[test]
 fn an_interview_is_published_only_with_the_setting_and_consent() {
-    let sandbox = workspace();
+    let sandbox = Sandbox::example_workspace();
     let agreed = "interviews/2026-03-04-wholesale-bakery.md";
     let refused = sandbox
         .read(agreed)

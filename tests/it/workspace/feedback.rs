@@ -5,7 +5,6 @@ use snapbox::cmd::OutputAssert;
 use snapbox::str;
 
 use super::{CITED, hook};
-use crate::records::example;
 use crate::sandbox::{Output, Sandbox};
 
 /// Edits a file as the client would, and runs the hook that follows.
@@ -26,7 +25,7 @@ fn context(output: OutputAssert, event: &str) -> String {
 
 #[test]
 fn a_session_starts_with_the_brief_and_the_error_count() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let start = || context(hook(&sandbox, "session-start", &json!({})), "SessionStart");
     assert!(start().contains("\nSignals: 4 (1 new)") && !start().contains("error"));
     sandbox.file("signals/a.md", "").file("ccgm.toml", "not toml");
@@ -36,7 +35,7 @@ fn a_session_starts_with_the_brief_and_the_error_count() {
 
 #[test]
 fn a_clean_write_is_silent_about_older_faults_and_updates_the_index() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     sandbox.file("ideas/old/idea.md", "---\nsignals: [sig-0900]\n---\n");
     edit(&sandbox, CITED, "status: promoted", "status: new").success().stdout_eq("").stderr_eq("");
     assert!(sandbox.read("INDEX.md").contains("new 2 · "));
@@ -44,7 +43,7 @@ fn a_clean_write_is_silent_about_older_faults_and_updates_the_index() {
 
 #[test]
 fn errors_block_and_warnings_become_context() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let warned = context(edit(&sandbox, CITED, "type:", "mood: ok\ntype:"), "PostToolUse");
     assert!(warned.contains("no field `mood`"), "{warned}");
     edit(&sandbox, CITED, "type: signal", "type: idea").code(2).stderr_eq(str![[r#"
@@ -60,13 +59,14 @@ Mend the errors before you go on.
 fn what_a_write_breaks_elsewhere_is_reported_with_it() {
     let idea = "- ideas/standing-order-desk/idea.md:7:11: ";
     for (old, new) in [("id: sig-0001\n", ""), ("type:", "Type:")] {
-        let said = edit(&example(), CITED, old, new).code(2).stderr();
+        let said = edit(&Sandbox::example_workspace(), CITED, old, new).code(2).stderr();
         assert!(said.contains(&format!("{idea}error[record-unresolved-id]")), "{said}");
     }
-    let dismissal = edit(&example(), CITED, "status: promoted", "status: dismissed");
+    let dismissal =
+        edit(&Sandbox::example_workspace(), CITED, "status: promoted", "status: dismissed");
     assert!(context(dismissal, "PostToolUse").contains(idea));
 
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     sandbox.file(CITED, "");
     let bare = json!({ "tool_input": { "file_path": CITED } });
     assert!(hook(&sandbox, "post-write", &bare).code(2).stderr().contains(idea));
@@ -74,7 +74,7 @@ fn what_a_write_breaks_elsewhere_is_reported_with_it() {
 
 #[test]
 fn only_a_record_is_worth_a_new_index() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     edit(&sandbox, "README.md", "Example", "An example").success().stdout_eq("");
     assert!(!sandbox.exists("INDEX.md"));
     let vanished = json!({ "tool_input": { "file_path": "signals/gone.md" } });
@@ -84,7 +84,7 @@ fn only_a_record_is_worth_a_new_index() {
 
 #[test]
 fn a_record_beside_its_place_gets_a_warning_and_a_template_none() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let write = |path| {
         sandbox.file(path, "---\ntype: idea\n---\n");
         hook(&sandbox, "post-write", &json!({ "tool_input": { "file_path": path } }))
@@ -95,13 +95,13 @@ fn a_record_beside_its_place_gets_a_warning_and_a_template_none() {
 
 #[test]
 fn an_index_that_cannot_be_written_is_reported_and_left_alone() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     sandbox.file("~/notes", "mine").symlink("INDEX.md", sandbox.path("~/notes"));
     let said = edit(&sandbox, CITED, "title:", "title: More").code(2).stderr();
     assert!(said.contains("INDEX.md was not updated"), "{said}");
     assert_eq!(sandbox.read("~/notes"), "mine");
 
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     sandbox.file("INDEX.md", "# Mine");
     let said = context(edit(&sandbox, CITED, "title:", "title: More"), "PostToolUse");
     assert!(said.contains("someone wrote it by hand"), "{said}");
@@ -110,7 +110,7 @@ fn an_index_that_cannot_be_written_is_reported_and_left_alone() {
 
 #[test]
 fn stop_blocks_once_and_lists_twenty_errors() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     hook(&sandbox, "stop", &json!({})).success().stdout_eq("");
     for number in 0..23 {
         sandbox.file(&format!("signals/{number}.md"), "");

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::{CITED, hook};
-use crate::records::example;
 use crate::sandbox::{Output, Sandbox, real_data};
 
 /// `ask` or `deny`, or `pass` when the hook says nothing.
@@ -24,7 +23,7 @@ fn assert_writes(sandbox: &Sandbox, expected: &str, paths: &[&str]) {
 
 #[test]
 fn the_index_and_product_code_are_denied() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     assert_writes(&sandbox, "deny", &["INDEX.md", "index.MD", "./a/../INDEX.md", "app/main.RS"]);
     assert_writes(&sandbox, "deny", &["Dockerfile.dev", "a/package.json", "Gemfile.lock"]);
     assert_writes(&sandbox, "pass", &["ideas/a/INDEX.md", "dockerfile.md", "page.html", "a.py"]);
@@ -33,7 +32,7 @@ fn the_index_and_product_code_are_denied() {
 
 #[test]
 fn the_settings_extend_product_code_and_a_fault_in_them_is_shown() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     sandbox.file("ccgm.toml", "workspace.product_files = ['*.py', 'app/**', 'Makefile']");
     assert_writes(&sandbox, "deny", &["a/b.PY", "app/page.html", "a/makefile", "a.ts"]);
     assert_writes(&sandbox, "pass", &["app/notes.md", "page.html"]);
@@ -46,7 +45,7 @@ fn the_settings_extend_product_code_and_a_fault_in_them_is_shown() {
 
 #[test]
 fn machinery_asks_where_someone_answers_and_is_denied_elsewhere() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let paths = ["scripts/a.ts", ".Claude/settings.json", ".git/config", ".mcp.json", "ccgm.toml"];
     assert_writes(&sandbox, "ask", &paths);
     for (modes, expected) in [
@@ -62,7 +61,7 @@ fn machinery_asks_where_someone_answers_and_is_denied_elsewhere() {
 
 #[test]
 fn every_spelling_of_a_guarded_file_counts() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     sandbox.run("index").success();
     sandbox.file("~/dotfiles/deep/keep", "").symlink(".claude", sandbox.path("~/dotfiles"));
     sandbox.symlink("~/work", &sandbox.project).symlink("~/down", sandbox.path("signals"));
@@ -80,7 +79,7 @@ fn every_spelling_of_a_guarded_file_counts() {
 
 #[test]
 fn an_id_changes_only_to_mend_it() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let text = sandbox.read(CITED);
     let write = |content: &str| json!({ "tool_input": { "file_path": CITED, "content": content } });
     let edit = |old: &str, new: &str| json!({ "tool_input": { "file_path": CITED, "old_string": old, "new_string": new } });
@@ -100,7 +99,7 @@ fn an_id_changes_only_to_mend_it() {
 
 #[test]
 fn unreadable_input_blocks_a_write_and_nothing_else() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let endless = json!({ "tool_input": { "file_path": "a/".repeat(99_999) } }).to_string();
     for input in ["", "[]", "{", "{}", r#"{"tool_input":{"file_path":7}}"#, &endless] {
         let said = sandbox.ccgm("hook pre-write").stdin(input).assert().code(2).stderr();
@@ -115,7 +114,7 @@ fn unreadable_input_blocks_a_write_and_nothing_else() {
 
 #[test]
 fn the_project_dir_names_the_workspace_and_outside_one_all_passes() {
-    let (workspace, elsewhere) = (example(), Sandbox::new());
+    let (workspace, elsewhere) = (Sandbox::example_workspace(), Sandbox::new());
     let event = json!({ "tool_input": { "file_path": "INDEX.md" } });
     for name in ["session-start", "pre-write", "post-write", "stop"] {
         hook(&elsewhere, name, &event).success().stdout_eq("");
@@ -127,7 +126,7 @@ fn the_project_dir_names_the_workspace_and_outside_one_all_passes() {
 #[test]
 #[ignore = "needs CCGM_TEST_DATA"]
 fn real_data_events_are_understood() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     for name in ["04-PreToolUse-Write.json", "07-PreToolUse-Edit.json"] {
         let text = std::fs::read_to_string(real_data("hook-events").join(name)).unwrap();
         let text = text.replace("/home/user/project", sandbox.project.to_str().unwrap());

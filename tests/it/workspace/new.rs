@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use crate::records::example;
 use crate::sandbox::{Output, Sandbox};
 
 /// The path and the text of a new record.
@@ -17,7 +16,7 @@ fn field<'a>(text: &'a str, key: &str) -> &'a str {
 
 #[test]
 fn each_type_gets_its_name_and_lacks_only_what_its_author_must_say() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let (path, text) = new(&sandbox, "signal", "Большие счета");
     assert_eq!(path, format!("signals/{}-bolshie-scheta.md", field(&text, "captured")));
     assert_eq!([field(&text, "id"), field(&text, "title")], ["sig-0005", "Большие счета"]);
@@ -36,7 +35,7 @@ fn each_type_gets_its_name_and_lacks_only_what_its_author_must_say() {
 
 #[test]
 fn eight_calls_at_once_give_eight_ids_and_eight_files() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let ids: BTreeSet<_> = std::thread::scope(|scope| {
         let calls = [(); 8].map(|()| scope.spawn(|| new(&sandbox, "signal", "Same title").1));
         calls.map(|call| field(&call.join().unwrap(), "id").to_owned()).into()
@@ -47,7 +46,7 @@ fn eight_calls_at_once_give_eight_ids_and_eight_files() {
 
 #[test]
 fn a_title_stays_text() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     for (title, shown) in [
         ("[a, b]", "[a, b]"),
         ("'quoted'", "'quoted'"),
@@ -62,7 +61,7 @@ fn a_title_stays_text() {
 
 #[test]
 fn the_workspaces_own_template_and_limit_are_used() {
-    let sandbox = example();
+    let sandbox = Sandbox::example_workspace();
     let template = "\u{feff}---\r\ncreated: <day>\r\ndeadline: <day>\r\n---\r\nMine\r\n";
     sandbox.file("templates/experiment.md", template);
     sandbox.file("ccgm.toml", "workspace.max_experiment_days = 3");

@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::{CITED, fresh};
 use crate::client::{Session, Turn, isolated};
-use crate::records::example;
 use crate::sandbox::Sandbox;
 
 fn write(sandbox: &Sandbox, path: &str, content: &str) -> Turn {
@@ -16,7 +15,9 @@ fn write(sandbox: &Sandbox, path: &str, content: &str) -> Turn {
 fn real_client_is_briefed_guarded_corrected_and_stopped_once() {
     isolated(|client| {
         let sandbox = fresh();
-        let signal = example().read(CITED).replace("related: [sig-0002]\nideas: [idea-0001]\n", "");
+        let signal = Sandbox::example_workspace()
+            .read(CITED)
+            .replace("related: [sig-0002]\nideas: [idea-0001]\n", "");
         let edit = |path, old, new| {
             let input =
                 json!({ "file_path": sandbox.path(path), "old_string": old, "new_string": new });
