@@ -14,8 +14,8 @@ use crate::claude::memory;
 use crate::diagnostic::Span;
 
 /// The method, in a sentence to show beside the figures.
-pub(crate) const METHOD: &str = "Estimated at four characters to a token: CLAUDE.md, rules without \
-    `paths` and their imports count whole; agents, skills and commands count by name and \
+pub(crate) const METHOD: &str = "Estimated at four characters to a token: CLAUDE.md, unscoped \
+    rules and their imports count whole; agents, skills and commands count by name and \
     description; what a SessionStart hook prints is left out.";
 
 const CHARS_PER_TOKEN: usize = 4;

@@ -7,7 +7,9 @@ use merman::{
 };
 use serde_json::{Value, json};
 
+use super::label;
 use crate::diagnostic::Span;
+use crate::text::one_line;
 
 /// Layout time grows faster than size, and a picture stops being readable long before these.
 pub(crate) const MAX_BOXES: usize = 200;
@@ -70,8 +72,21 @@ impl Flowchart {
         let lines = code
             .split('\n')
             .map(|line| click(line).map_or_else(|| line.to_owned(), |_| blank(line)));
-        let drawable = itertools::join(lines, "\n");
-        let model = model(&drawable).map_err(|error| syntax(&error, header.clone()))?;
+        let unclicked = itertools::join(lines, "\n");
+        let drawable = label::shield(&unclicked);
+        let model = model(&drawable).map_err(|error| {
+            let (span, why) = explain(&error);
+            Fault {
+                span: span.map_or(header.clone(), |span| {
+                    label::unshield_span(&unclicked, &drawable, span)
+                }),
+                message: format!(
+                    "the flowchart does not parse: {}",
+                    one_line(&label::restore(&why), 160)
+                ),
+                help: "mend this line; a label with punctuation goes in double quotes".to_owned(),
+            }
+        })?;
         let list = |key| model[key].as_array().map(Vec::as_slice).unwrap_or_default();
         let is_group =
             |node: &&Value| list("subgraphs").iter().any(|group| group["id"] == node["id"]);
@@ -80,7 +95,7 @@ impl Flowchart {
             return Err(too_large(format!("{MAX_BOXES} boxes or {MAX_ARROWS} arrows")));
         }
         let text =
-            |key: &str| model[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+            |key: &str| model[key].as_str().filter(|text| !text.is_empty()).map(label::restore);
         let mut chart = Self {
             boxes: nodes.into_iter().map(|node| Node::new(node, code)).collect(),
             title: text("accTitle"),
@@ -126,7 +141,7 @@ impl Node {
         };
         Self {
             id: id.to_owned(),
-            label: node["label"].as_str().unwrap_or(id).to_owned(),
+            label: label::restore(node["label"].as_str().unwrap_or(id)),
             is_concept: node["classes"]
                 .as_array()
                 .is_some_and(|all| all.contains(&json!("concept"))),
@@ -182,18 +197,13 @@ fn model(code: &str) -> Result<Value, RenderError> {
     })
 }
 
-fn syntax(error: &RenderError, header: Span) -> Fault {
-    let (span, why) = match error {
+fn explain(error: &RenderError) -> (Option<Span>, String) {
+    match error {
         RenderError::Parse(fault) => (
             fault.terminal_diagnostic_details().span.map(|span| span.start..span.end),
             fault.terminal_safe_message(),
         ),
         other => (None, other.to_string()),
-    };
-    Fault {
-        span: span.unwrap_or(header),
-        message: format!("the flowchart does not parse: {}", crate::text::one_line(&why, 160)),
-        help: "mend this line; a label with punctuation goes in double quotes".to_owned(),
     }
 }
 

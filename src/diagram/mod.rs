@@ -1,6 +1,7 @@
 //! Diagrams whose boxes name things that exist: Mermaid flowcharts, and the pages that hold them.
 
 mod flowchart;
+mod label;
 mod svg;
 
 use itertools::Itertools;
@@ -9,6 +10,7 @@ use serde::Deserialize;
 use crate::diagnostic::{Diagnostic, Source, Span, rules};
 use crate::markdown::{Document, Fence};
 pub(crate) use flowchart::{Flowchart, MAX_BOXES, Node};
+pub(crate) use label::{literal, plain};
 pub(crate) use svg::Setting;
 
 rules! {
@@ -148,10 +150,4 @@ fn listed_sources(document: &Document) -> Result<Vec<Citation>, Diagnostic> {
         Citation { span: found.unwrap_or(key.clone()), reference: path, role }
     };
     Ok(listed.into_iter().map(cite).collect())
-}
-
-/// A label on one line.
-pub(crate) fn plain(label: &str) -> String {
-    let breaks = ["<br>", "<br/>", "<br />", "\\n", "\n"];
-    breaks.iter().fold(label.to_owned(), |label, mark| label.replace(mark, " · "))
 }

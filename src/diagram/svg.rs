@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use merman::{OperationControl, RenderOutput, RenderRequest, SvgRequest};
 
-use super::{Flowchart, Node, flowchart};
+use super::{Flowchart, Node, flowchart, label};
 use crate::markdown::{escape, push_escaped};
 
 const ELEMENTS: &str = "g path rect circle ellipse line polygon polyline text tspan marker";
@@ -68,7 +68,7 @@ impl Copy<'_> {
             let name = node.tag_name().name();
             let is_unused = name == "marker" && self.marker_id(node.attribute("id")).is_none();
             if node.is_text() {
-                push_escaped(&mut self.svg, node.text().unwrap_or_default());
+                push_escaped(&mut self.svg, &label::restore(node.text().unwrap_or_default()));
             } else if listed(ELEMENTS, name) && !is_unused {
                 self.element(node, name);
             } else if name == "defs" {
@@ -154,6 +154,27 @@ mod tests {
         }
         for dropped in ["<img", "<style", " style=", "javascript", "foreignObject", "merman"] {
             assert!(!svg.contains(dropped), "{dropped} in {svg}");
+        }
+    }
+
+    #[test]
+    fn a_label_keeps_every_character() {
+        let awkward = "__a__ *b* `c` <d> \"$$\" #35; &lt; |";
+        for (written, shown) in [
+            ("a/<name>/b Vec<T>".to_owned(), "a/<name>/b Vec<T>"),
+            ("$$ a < b > c $$".to_owned(), "$$ a < b > c $$"),
+            ("#quot;x#quot; #35;1 & y".to_owned(), "\"x\" #1 & y"),
+            ("one<br>two -> three".to_owned(), "one two -> three"),
+            ("__HOME__ a_b *.md".to_owned(), "__HOME__ a_b *.md"),
+            (label::literal(awkward), awkward),
+        ] {
+            let chart = Flowchart::parse(&format!("graph TB\na[\"{written}\"]")).unwrap().unwrap();
+            let setting = Setting { id: "fig.1", title: "", description: "", link: &|_| None };
+            let svg = chart.to_svg(&setting).unwrap();
+            let picture = roxmltree::Document::parse(&svg).unwrap();
+            let texts = picture.descendants().filter(|node| node.is_text());
+            let text: String = texts.filter_map(|node| node.text()).collect();
+            assert_eq!(text.replace(' ', ""), shown.replace(' ', ""));
         }
     }
 }

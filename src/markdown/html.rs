@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use pulldown_cmark::{CodeBlockKind, CowStr, Event, LinkType, Tag, TagEnd};
+use linkify::{LinkFinder, LinkKind};
+use pulldown_cmark::{
+    CodeBlockKind, CowStr, Event, LinkType, Parser, Tag, TagEnd, TextMergeStream,
+};
 
 use super::{Heading, Outline, comments, escape, highlight};
 
@@ -19,7 +22,7 @@ pub(crate) trait Host {
 /// The HTML of `text` below its title, which the page shows in its own place.
 pub(crate) fn to_html(text: &str, outline: &Outline, host: &impl Host) -> String {
     let mut safe = Safe {
-        events: super::parser(text),
+        events: TextMergeStream::new(super::parser(text)),
         host,
         headings: outline.headings.iter(),
         closings: Vec::new(),
@@ -42,7 +45,7 @@ pub(super) fn language(info: &str) -> &str {
 }
 
 struct Safe<'a, H> {
-    events: pulldown_cmark::Parser<'a>,
+    events: TextMergeStream<'a, Parser<'a>>,
     host: &'a H,
     headings: std::slice::Iter<'a, Heading>,
     /// What ends each heading, link and image that is open.
@@ -76,6 +79,9 @@ impl<'a, H: Host> Safe<'a, H> {
             }
             Event::End(TagEnd::Heading(_) | TagEnd::Link | TagEnd::Image) => self.close(),
             Event::Start(Tag::CodeBlock(kind)) => self.code(&kind),
+            Event::Text(text) if self.closings.is_empty() && text.contains("://") => {
+                self.addresses(&text)
+            }
             Event::Start(Tag::HtmlBlock) => self.raw_block(),
             Event::InlineHtml(html) if html.starts_with("<!--") => {}
             Event::InlineHtml(html) | Event::Html(html) => self.ready.push(Event::Text(html)),
@@ -127,6 +133,20 @@ impl<'a, H: Host> Safe<'a, H> {
             let (link_type, id) = (LinkType::Inline, "".into());
             self.ready.push(Event::Start(Tag::Link { link_type, dest_url: url.into(), title, id }));
             self.links += 1;
+        }
+    }
+
+    /// Text with its bare web addresses as links.
+    fn addresses(&mut self, text: &str) {
+        for part in LinkFinder::new().kinds(&[LinkKind::Url]).spans(text) {
+            let is_address = part.kind().is_some() && part.as_str().starts_with("http");
+            if is_address {
+                self.link(part.as_str(), "".into());
+            }
+            self.ready.push(Event::Text(part.as_str().to_owned().into()));
+            if is_address {
+                self.close();
+            }
         }
     }
 
@@ -218,6 +238,10 @@ mod tests {
             ("[a](javascript:x) <javascript:y>", "<p>a javascript:y</p>"),
             ("![](https://x/a.png)", r#"<p><a href="https://x/a.png">https://x/a.png</a></p>"#),
             ("[![b](https://x/b)](https://y)", r#"<p><a href="https://y">b</a></p>"#),
+            (
+                "See https://x.org/a_b_c.",
+                r#"<p>See <a href="https://x.org/a_b_c">https://x.org/a_b_c</a>.</p>"#,
+            ),
             ("# Title\n{{ x }}", "<p>{{ x }}</p>"),
         ] {
             assert_eq!(html(text), expected);

@@ -99,6 +99,17 @@ impl Dist {
                 "{link} is a symbolic link, which ccgm does not write through; remove the link"
             );
         }
+        let unlisted =
+            artefacts.iter().filter(|artefact| !previous.contains(artefact.path.as_str()));
+        if let Some(path) = unlisted
+            .filter(|artefact| !self.has(artefact))
+            .map(|artefact| self.0.join(&artefact.path))
+            .find(|path| path.exists())
+        {
+            refuse!(
+                "{path} was not written by ccgm, and the site has a file of that name; move it to site/static to keep it, or remove it"
+            );
+        }
         // Listed before they are written, so that a build that is cut short leaves no strays.
         self.put(&Artefact::new(LIST, list(&all)))?;
         let mut removed = 0;
@@ -111,16 +122,19 @@ impl Dist {
         Ok(Tally { written, unchanged: artefacts.len() - written, removed })
     }
 
+    fn has(&self, artefact: &Artefact) -> bool {
+        fs::read_with_metadata(&self.0.join(&artefact.path)).is_ok_and(|(bytes, metadata)| {
+            bytes == artefact.bytes && fs::is_executable(&metadata) == artefact.executable
+        })
+    }
+
     /// Whether the file had to be written.
     fn put(&self, artefact: &Artefact) -> fs::Result<bool> {
-        let path = self.0.join(&artefact.path);
-        let is_same = fs::read_with_metadata(&path).is_ok_and(|(bytes, metadata)| {
-            bytes == artefact.bytes && fs::is_executable(&metadata) == artefact.executable
-        });
-        if !is_same {
-            fs::write_atomic(&path, &artefact.bytes, mode(artefact))?;
+        let is_new = !self.has(artefact);
+        if is_new {
+            fs::write_atomic(&self.0.join(&artefact.path), &artefact.bytes, mode(artefact))?;
         }
-        Ok(!is_same)
+        Ok(is_new)
     }
 
     /// Removes a file, if it is still there, and the folders that this leaves empty.

@@ -104,7 +104,13 @@ impl Project {
     pub(crate) fn title(&self) -> &str {
         let is_workspace = self.catalog.is_empty() && !self.records.is_empty();
         let default = if is_workspace { "Idea workspace" } else { "Claude Code set-up" };
-        self.config.site.title.as_deref().unwrap_or(default)
+        self.config
+            .site
+            .title
+            .as_deref()
+            .map(str::trim)
+            .filter(|title| !title.is_empty())
+            .unwrap_or(default)
     }
 
     /// The bytes of a static file or an image, which are too large to load before they are needed.

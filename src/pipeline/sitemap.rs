@@ -156,7 +156,7 @@ impl<'a> Sitemap<'a> {
 
         let mut map = Self { project, routes, by_url: HashMap::new(), by_origin: HashMap::new() };
         for (at, route) in map.routes.iter().enumerate() {
-            map.by_url.insert(route.url.clone(), at);
+            map.by_url.entry(route.url.clone()).or_insert(at);
             let origins: &[&Utf8Path] = match route.page {
                 Page::Module(module) => &[&module.dir, &module.source.path],
                 Page::File(_, file) => &[&file.origin],

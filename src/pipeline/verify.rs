@@ -23,6 +23,11 @@ rules! {
     /// heading's id as GitHub makes it, and the schemes are http, https, mailto and tel.
     pub(crate) BROKEN: Warning = "link-broken";
 
+    /// Two pages would have the same address.
+    ///
+    /// `site/docs.md` and `docs/index.md`, for example, both introduce the docs.
+    CLASH: Error = "page-address-taken";
+
     /// What a link or a reference names exists only in the working tree.
     ///
     /// Links to source are pinned to HEAD, so it shows as text until it is committed.
@@ -52,7 +57,26 @@ impl Sitemap<'_> {
         // The same cause lies behind all of them, so one note will do.
         let mut is_first = true;
         findings.retain(|finding| finding.rule != UNPINNED || std::mem::take(&mut is_first));
+        findings.extend(self.clashes());
         findings
+    }
+
+    /// Only a page that someone wrote can be at fault. Records with one id have a rule of their own.
+    fn clashes(&self) -> impl Iterator<Item = Diagnostic> {
+        let written = self
+            .routes
+            .iter()
+            .filter(|route| matches!(route.page, Page::Document(..) | Page::Diagram(_)));
+        written
+            .filter(|&route| self.at(&route.url).is_some_and(|first| !std::ptr::eq(first, route)))
+            .filter_map(|route| {
+                let message = format!("another page has the address `{}`", route.url);
+                Some(CLASH.on(
+                    &route.prose.as_ref()?.source.path,
+                    message,
+                    "rename this file, or merge the two",
+                ))
+            })
     }
 
     fn verify_page(&self, route: &Route<'_>) -> Vec<Diagnostic> {

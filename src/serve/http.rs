@@ -11,8 +11,8 @@ use anyhow::Result;
 use percent_encoding::percent_decode_str;
 use tiny_http::{Method, Request, Server};
 
-use super::Event;
 use super::stage::Stage;
+use super::{Event, Report};
 use crate::markdown::escape;
 use crate::render::site::Site;
 use crate::text::{template, url_path};
@@ -47,7 +47,7 @@ impl Response {
     }
 }
 
-pub(super) fn answer_all(server: &Server, stage: &Stage, report: &(dyn Fn(Event<'_>) + Sync)) {
+pub(super) fn answer_all(server: &Server, stage: &Stage, report: Report<'_>) {
     let mut patience = MIN_PATIENCE;
     std::thread::scope(|scope| {
         while let Ok(request) = server.recv_timeout(patience) {
@@ -69,7 +69,7 @@ fn nudge(server: &Server) {
     drop(server.server_addr().to_ip().map(TcpStream::connect));
 }
 
-fn answer(request: Request, stage: &Stage, report: &dyn Fn(Event<'_>)) -> io::Result<()> {
+fn answer(request: Request, stage: &Stage, report: Report<'_>) -> io::Result<()> {
     let path = request.url().split('?').next().unwrap_or_default().trim_start_matches('/');
     let path = percent_decode_str(path).decode_utf8_lossy().into_owned();
     let response = match (request.method(), path.as_str()) {
@@ -124,7 +124,7 @@ fn stream(stage: &Stage, mut writer: impl Write) -> io::Result<()> {
 }
 
 /// A file of the site. Every HTML page gets the reload script, so that it recovers by itself.
-fn page(path: &str, stage: &Stage, report: &dyn Fn(Event<'_>)) -> Response {
+fn page(path: &str, stage: &Stage, report: Report<'_>) -> Response {
     let failure = |why: &str| {
         let page = format!("<!doctype html><title>ccgm</title><pre>{}</pre>", escape(why));
         Response::new("500 Internal Server Error", HTML, page)

@@ -36,12 +36,10 @@ pub(crate) enum Event<'a> {
     Failed(&'a anyhow::Error),
 }
 
+type Report<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+
 /// Serves until the process ends. Without a `port` it takes the first free one from the default on.
-pub(crate) fn run(
-    root: &Utf8Path,
-    port: Option<u16>,
-    report: &(dyn Fn(Event<'_>) + Sync),
-) -> Result<()> {
+pub(crate) fn run(root: &Utf8Path, port: Option<u16>, report: Report<'_>) -> Result<()> {
     let listener = listen(port)?;
     let address = listener.local_addr()?;
     let server =
@@ -59,11 +57,23 @@ pub(crate) fn run(
     std::thread::scope(|scope| {
         scope.spawn(|| http::answer_all(&server, &stage, report));
         loop {
-            let changed = watcher.next_change(|error| report(Event::Failed(&error)));
-            project = Arc::new(project.reload(&changed, addresses()));
-            publish(&project, &changed, &stage, report);
+            let mut changed = watcher.next_change(|error| report(Event::Failed(&error)));
+            // Our own write comes back as a change too, and then finds the file current.
+            changed.retain(|path| path != index::FILE);
+            if changed.is_empty() {
+                reindex(&project, report);
+            } else {
+                project = Arc::new(project.reload(&changed, addresses()));
+                publish(&project, &changed, &stage, report);
+            }
         }
     })
+}
+
+fn reindex(project: &Project, report: Report<'_>) {
+    if let Err(error) = index::text(project).and_then(|text| index::write(&project.root, &text)) {
+        report(Event::Failed(&error));
+    }
 }
 
 fn listen(port: Option<u16>) -> Result<TcpListener> {
@@ -75,14 +85,8 @@ fn listen(port: Option<u16>) -> Result<TcpListener> {
 }
 
 /// Checks a project and puts its site, or its errors, on the stage.
-fn publish(
-    project: &Arc<Project>,
-    changed: &[Utf8PathBuf],
-    stage: &Stage,
-    report: &dyn Fn(Event<'_>),
-) {
-    let (mut findings, indexed) =
-        rayon::join(|| project.check(), || index::write(&project.root, &index::text(project)?));
+fn publish(project: &Arc<Project>, changed: &[Utf8PathBuf], stage: &Stage, report: Report<'_>) {
+    let (mut findings, ()) = rayon::join(|| project.check(), || reindex(project, report));
     let built = Built::try_new(Arc::clone(project), |project| {
         let site = Site::new(project, &findings)?;
         // A template can fail on any page, and its author should not have to find that page.
@@ -97,7 +101,4 @@ fn publish(
     });
     stage.show(built.ok(), &findings);
     report(Event::Checked { changed, findings: &findings });
-    if let Err(error) = indexed {
-        report(Event::Failed(&error));
-    }
 }

@@ -9,14 +9,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::fs;
-use crate::output::index;
 
 /// One save is several events, and a switch of branch is thousands.
 const QUIET: Duration = Duration::from_millis(25);
 /// A folder that never comes to rest still gets its rebuilds.
 const MAX_WAIT: Duration = Duration::from_secs(1);
-/// Large, and no source. The first two are what ccgm itself writes.
-const UNWATCHED: [&str; 4] = [index::FILE, "dist", "target", "node_modules"];
+/// Large, and no source.
+const UNWATCHED: [&str; 3] = ["dist", "target", "node_modules"];
 
 pub(super) struct Watcher {
     root: Utf8PathBuf,

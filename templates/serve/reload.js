@@ -17,7 +17,7 @@
 
   function overlay({ count, errors }) {
     const mono = "font:13px/1.5 ui-monospace,Menlo,Consolas,'Liberation Mono',monospace;";
-    const close = make("button", "float:right;font:inherit;cursor:pointer", "Hide");
+    const close = make("button", "float:right;padding:2px 12px;border:1px solid #56646b;border-radius:6px;background:none;color:inherit;font:inherit;cursor:pointer", "Hide");
     const items = errors.map(({ place, rule, message, source, help }) =>
       make(
         "div",

@@ -215,6 +215,13 @@ fn only_changes_are_written_and_only_our_files_removed() {
 }
 
 #[test]
+fn a_file_that_ccgm_did_not_write_is_not_replaced() {
+    let sandbox = collection();
+    sandbox.file("public/index.html", "mine").run("build --out public").code(1);
+    assert_eq!(Vec::from_iter(contents(&sandbox.path("public")).into_values()), [b"mine"]);
+}
+
+#[test]
 fn an_output_folder_that_overlaps_the_source_is_refused() {
     let sandbox = collection();
     sandbox.symlink("alias", "modules");

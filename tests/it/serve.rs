@@ -66,11 +66,15 @@ impl Server {
     }
 
     fn await_text(&self, path: &str, text: &str) {
-        let start = Instant::now();
-        while !self.get(path).contains(text) {
-            assert!(start.elapsed() < PATIENCE, "{path} never had {text}");
-            std::thread::sleep(Duration::from_millis(20));
-        }
+        eventually(&format!("{path} had {text}"), || self.get(path).contains(text));
+    }
+}
+
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < PATIENCE, "never {what}");
+        std::thread::sleep(Duration::from_millis(20));
     }
 }
 
@@ -133,6 +137,9 @@ fn it_follows_every_kind_of_change() {
     server.await_text("/modules/moved/files/rules/fresh.html", "Two.");
     std::fs::remove_dir_all(sandbox.path("modules/moved")).unwrap();
     server.await_text("/modules/moved/", "404 Not Found");
+
+    std::fs::remove_file(sandbox.path("INDEX.md")).unwrap();
+    eventually("INDEX.md came back", || sandbox.exists("INDEX.md"));
 
     for text in ["First.", "Second."] {
         sandbox.file("docs/new.md", text);

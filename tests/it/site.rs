@@ -108,6 +108,30 @@ fn the_endpoints_keep_the_shape_that_agents_read() {
 }
 
 #[test]
+fn the_install_command_is_pinned_only_to_a_commit_that_has_the_module() {
+    let sandbox = collection();
+    sandbox
+        .commit()
+        .module("fresh", &[], json!({}))
+        .run("build --repo-url https://github.com/o/r")
+        .success();
+    let pinned =
+        format!("--add app --from https://github.com/o/r.git#{}`", sandbox.git("rev-parse HEAD"));
+    assert_has(&sandbox, "modules/app.md", &[&pinned]);
+    assert_has(&sandbox, "modules/fresh.md", &["`ccgm install --add fresh` in a checkout"]);
+}
+
+#[test]
+fn two_pages_cannot_have_one_address() {
+    let sandbox = collection();
+    sandbox.file("docs/index.md", "One.").file("site/docs.md", "Two.");
+    sandbox
+        .run("check --format short")
+        .code(1)
+        .stdout_eq("site/docs.md:1:1: error[page-address-taken][..]\n...");
+}
+
+#[test]
 fn links_lead_to_pages_and_broken_ones_become_text() {
     let sandbox = collection();
     sandbox

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::hooks::{self, Event};
 use super::pen::{Link, Pen};
 use crate::catalog::{Module, Preset};
-use crate::diagram::{MAX_BOXES, Node};
+use crate::diagram::{self, MAX_BOXES, Node};
 use crate::pipeline::Page;
 
 /// Unconnected groups of modules share a picture up to this many boxes.
@@ -35,11 +35,7 @@ struct Sketch {
 
 impl Sketch {
     fn add(&mut self, label: &str, class: &str, url: Option<String>) -> usize {
-        let is_plain = |c: char| c.is_alphanumeric() || " -.,".contains(c);
-        let label: String = label
-            .chars()
-            .map(|c| if is_plain(c) { c.into() } else { format!("#{};", u32::from(c)) })
-            .collect();
+        let label = diagram::literal(label);
         let class = if class.is_empty() { String::new() } else { format!(":::{class}") };
         self.lines.push(format!("  n{}[\"{label}\"]{class}", self.urls.len()));
         self.urls.push(url);

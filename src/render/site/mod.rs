@@ -130,9 +130,8 @@ impl<'a> Site<'a> {
             Entry::Text(text) => text.clone(),
             Entry::Copy(path) => return Ok(self.project.read(path)?),
         };
-        let mut bytes = text.into_bytes();
-        bytes.shrink_to_fit();
-        Ok(bytes)
+        // A copy, since a grown buffer has up to twice the room and shrinking it need not return that.
+        Ok(text.as_bytes().to_vec())
     }
 
     /// The modules that have a page, by name.

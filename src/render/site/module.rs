@@ -9,6 +9,7 @@ use super::pen::{Format, Link, Pen};
 use super::raw_path;
 use crate::catalog::{Action, Module, ModuleFile, Plan, Prompt, Scope, Status};
 use crate::claude::component::Kind;
+use crate::diagnostic::Source;
 use crate::markdown::highlight;
 use crate::pipeline::Page;
 use crate::render::marketplace;
@@ -23,7 +24,7 @@ pub(super) struct ModuleView<'s> {
     tags: &'s [String],
     /// The languages and kinds of task that the manifest says it is for.
     applies_to: Vec<&'s str>,
-    install: String,
+    install: Install,
     post_install: Option<&'s str>,
     /// `None` when a plugin could carry nothing of use.
     plugin: Option<String>,
@@ -38,6 +39,13 @@ pub(super) struct ModuleView<'s> {
     settings: Vec<Setting>,
     prompts: Vec<Question<'s>>,
     json: String,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct Install {
+    command: String,
+    /// Whether the command names no source, and so has to be run in the root.
+    needs_checkout: bool,
 }
 
 /// A file, and what the installer does with it.
@@ -104,7 +112,7 @@ pub(super) fn module<'s>(pen: &Pen<'s>, module: &'s Module) -> ModuleView<'s> {
         scope: &manifest.scope,
         tags: &manifest.tags,
         applies_to: applies_to.map(String::as_str).collect(),
-        install: pen.install_command(&format!("--add {name}{scope}")),
+        install: pen.install(&format!("--add {name}{scope}"), &module.source),
         post_install: manifest.post_install.as_ref().map(|script| script.as_str()),
         plugin: marketplace::is_useful(module).then(|| format!("{name}@{market}")),
         not_in_plugin: marketplace::left_out(module),
@@ -146,15 +154,16 @@ pub(super) fn file<'s>(pen: &Pen<'s>, module: &'s Module, file: &'s ModuleFile) 
 }
 
 impl Pen<'_> {
-    /// A command that installs from the commit which the site shows, where a forge has it.
-    pub(super) fn install_command(&self, selection: &str) -> String {
+    /// How to install what `file` declares: from the commit that the site shows, if a forge has the
+    /// file there and the root is the top of its repository.
+    pub(super) fn install(&self, selection: &str, file: &Source) -> Install {
         let repo = &self.site.project.repo;
         let head = repo.head().filter(|head| head.prefix.as_str().is_empty());
-        match repo.forge().zip(head) {
-            Some((forge, head)) => {
-                format!("ccgm install {selection} --from {}.git#{}", forge.url, head.sha)
-            }
-            None => format!("ccgm install {selection}"),
+        let pinned = repo.forge().zip(head).filter(|_| repo.url(&file.path).is_some());
+        let from = pinned.map(|(forge, head)| format!(" --from {}.git#{}", forge.url, head.sha));
+        Install {
+            needs_checkout: from.is_none(),
+            command: format!("ccgm install {selection}{}", from.unwrap_or_default()),
         }
     }
 }

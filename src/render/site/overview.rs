@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantArray;
 
+use super::module::Install;
 use super::pen::{Link, Pen};
 use crate::catalog::{Module, Status};
 use crate::claude::component::Kind;
@@ -25,7 +26,7 @@ pub(super) struct Card {
 
 #[derive(Debug, Serialize)]
 pub(super) struct Home {
-    install: Option<String>,
+    install: Option<Install>,
     /// How many there are of each thing, with its name.
     figures: Vec<(usize, String)>,
     sections: Vec<Teaser>,
@@ -147,10 +148,11 @@ pub(super) fn home(pen: &Pen<'_>) -> Home {
         .map(|kind| (pen.shelved(kind.folder()).count(), kind.to_string()));
     let figures =
         figure((modules.len(), "module".to_owned())).into_iter().chain(inventory(&modules));
-    let presets = || site.presets.iter().map(|(preset, _)| preset.name.as_str());
-    let preset = presets().find(|&name| name == "standard").or(presets().next());
+    let presets = || site.presets.iter().map(|&(preset, _)| preset);
+    let preset = presets().find(|preset| preset.name == "standard").or(presets().next());
     Home {
-        install: preset.map(|name| pen.install_command(&format!("--preset {name}"))),
+        install: preset
+            .map(|preset| pen.install(&format!("--preset {}", preset.name), &preset.source)),
         figures: figures.chain(records.filter_map(figure)).collect(),
         sections: Section::VARIANTS.iter().filter_map(|&section| teaser(pen, section)).collect(),
     }

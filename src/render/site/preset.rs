@@ -6,13 +6,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::hooks::{self, Event};
+use super::module::Install;
 use super::pen::{Link, Pen};
 use crate::catalog::Preset;
 use crate::render::bundle;
 
 #[derive(Debug, Serialize)]
 pub(super) struct PresetView {
-    install: String,
+    install: Install,
     /// In the order that they are installed.
     modules: Vec<Member>,
     files: usize,
@@ -66,7 +67,7 @@ pub(super) fn preset(pen: &Pen<'_>, preset: &Preset) -> PresetView {
         (Link { text, url: Some(pen.file(&format!("install/{path}"))) }, what)
     };
     PresetView {
-        install: pen.install_command(&format!("--preset {name}")),
+        install: pen.install(&format!("--preset {name}"), &preset.source),
         modules: modules.collect(),
         files: plan.files().count(),
         tokens: costs.iter().map(|(_, tokens)| tokens).sum(),

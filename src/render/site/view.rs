@@ -118,7 +118,8 @@ impl Site<'_> {
             Page::Diagram(diagram) => diagram.document.description(),
             Page::Module(module) => module.manifest.description.clone(),
             Page::File(_, file) => file.front_matter.text("description").map_or_else(summary, |text| one_line(text, 400)),
-            Page::Preset(preset) => preset.description.clone().unwrap_or_else(|| {
+            Page::Preset(preset) if preset.entries.is_empty() && preset.description.is_none() => "Installs nothing.".to_owned(),
+ Page::Preset(preset) => preset.description.clone().unwrap_or_else(|| {
                 let plan = self.project.catalog.plan(preset.names());
                 one_line(&format!("Installs {}.", plan.modules.iter().map(|module| &module.name).join(", ")), 130)
             }),
