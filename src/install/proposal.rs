@@ -103,20 +103,27 @@ impl Proposal<'_> {
     }
 }
 
-/// Makes the changes, in every folder or in none.
+/// Makes the changes, in every folder or in none. The global folder comes first, since every
+/// command recovers it before any other.
 pub(crate) fn apply(proposals: &[Proposal<'_>]) -> Result<()> {
     let ignore_all = Content::file("*\n", Mode::PLAIN);
     let pending = proposals.iter().filter(|proposal| !proposal.report.changes.is_empty());
-    let pending =
+    let mut pending =
         Vec::from_iter(pending.map(|proposal| (proposal, proposal.transaction(&ignore_all))));
+    let [(_, leader), followers @ ..] = &mut pending[..] else { return Ok(()) };
+    followers.iter().try_for_each(|(_, follower)| leader.lead(follower))?;
     let attempt = || {
         for (proposal, transaction) in &pending {
             transaction.run()?;
             verify::written(proposal)?;
         }
-        pending.iter().try_for_each(|(_, transaction)| transaction.commit())
+        pending[0].1.commit()
     };
-    let Err(error) = attempt() else { return Ok(()) };
+    let Err(error) = attempt() else {
+        // The change has happened, whether or not this succeeds.
+        let _ = pending.iter().try_for_each(|(_, transaction)| transaction.tidy());
+        return Ok(());
+    };
     for (proposal, _) in &pending {
         transaction::recover(&proposal.folder.dir).with_context(|| {
             format!(

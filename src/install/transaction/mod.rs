@@ -4,6 +4,9 @@
 //! and renamed into it, and what stood there stays beside it under another name, so undoing needs
 //! no free space and works across file systems. Renaming the journal is the commit. Whoever next
 //! locks the folder undoes a journal that was not committed, or tidies up after one that was.
+//!
+//! Of several folders the first decides: its journal names the others', and tidying up after it
+//! commits them.
 
 use std::collections::HashSet;
 use std::io;
@@ -46,6 +49,16 @@ enum Step {
 struct Journal {
     format_version: u32,
     steps: Vec<Step>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    followers: Vec<Follower>,
+}
+
+/// The journal of another folder, which counts as committed once this one is.
+#[derive(Debug, Serialize, Deserialize)]
+struct Follower {
+    dir: Utf8PathBuf,
+    /// Tells it from the journal of a later command.
+    journal: Fingerprint,
 }
 
 #[derive(Debug)]
@@ -60,7 +73,8 @@ pub(super) struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     pub(super) fn new(dir: &'a Utf8Path) -> Self {
-        let journal = Journal { format_version: FORMAT_VERSION, steps: Vec::new() };
+        let journal =
+            Journal { format_version: FORMAT_VERSION, steps: Vec::new(), followers: Vec::new() };
         Self { dir, journal, contents: Vec::new(), folders: HashSet::new() }
     }
 
@@ -87,9 +101,16 @@ impl<'a> Transaction<'a> {
         self.journal.steps.push(Step::DropFolder { path });
     }
 
+    /// Makes the commit of this transaction that of `other` too. Neither has run yet.
+    pub(super) fn lead(&mut self, other: &Self) -> Result<()> {
+        let journal = other.journal.content()?.fingerprint;
+        self.journal.followers.push(Follower { dir: other.dir.to_owned(), journal });
+        Ok(())
+    }
+
     /// Takes every step. Until [`Self::commit`], [`recover`] undoes them.
     pub(super) fn run(&self) -> Result<()> {
-        let journal = Content::file(serde_json::to_vec(&self.journal)?, Mode::PLAIN);
+        let journal = self.journal.content()?;
         let unfinished = self.dir.join(UNFINISHED);
         act("write", &unfinished, || journal.create(&unfinished))?;
         rename(&unfinished, &self.dir.join(JOURNAL))?;
@@ -112,11 +133,17 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn commit(&self) -> Result<()> {
-        rename(&self.dir.join(JOURNAL), &self.dir.join(COMMITTED))?;
-        // The change has happened. What cannot be tidied away now is left to the next command.
-        let _ = self.journal.tidy(self.dir);
-        Ok(())
+        Ok(commit(self.dir)?)
     }
+
+    /// After the commit. What cannot be tidied away now is left to the next command.
+    pub(super) fn tidy(&self) -> fs::Result<()> {
+        self.journal.tidy(self.dir)
+    }
+}
+
+fn commit(dir: &Utf8Path) -> fs::Result<()> {
+    rename(&dir.join(JOURNAL), &dir.join(COMMITTED))
 }
 
 /// Whether a transaction is under way in `dir`, or was cut short.
@@ -142,6 +169,10 @@ pub(super) fn recover(dir: &Utf8Path) -> Result<Vec<String>> {
 }
 
 impl Journal {
+    fn content(&self) -> Result<Content> {
+        Ok(Content::file(serde_json::to_vec(self)?, Mode::PLAIN))
+    }
+
     fn read(path: &Utf8Path) -> Result<Option<Self>> {
         let Some(bytes) = fs::read(path).optional()? else { return Ok(None) };
         let journal: Self = serde_json::from_slice(&bytes)
@@ -169,6 +200,11 @@ impl Journal {
     }
 
     fn tidy(&self, dir: &Utf8Path) -> fs::Result<()> {
+        for Follower { dir, journal } in &self.followers {
+            if Content::read(&dir.join(JOURNAL))?.is_some_and(|it| it.fingerprint == *journal) {
+                commit(dir)?;
+            }
+        }
         for (number, step) in self.steps.iter().enumerate() {
             match step {
                 Step::Swap { path, follow, old: Some(_), .. } => {

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -76,6 +77,10 @@ impl World {
     }
 
     fn install(&self, targets: &[&str]) -> Result<()> {
+        self.install_into(&[&self.place], targets)
+    }
+
+    fn install_into(&self, places: &[&Place], targets: &[&str]) -> Result<()> {
         let module = self.home().join("source/modules/m");
         let mut files = json!({ "s": { "target": "settings.json", "merge": true } });
         fs::write_atomic(
@@ -102,8 +107,9 @@ impl World {
             now: Timestamp::UNIX_EPOCH,
             purpose: Purpose::Install,
         };
-        let folder = self.place.open(|| {})?;
-        apply(&[request.propose(&folder, request.resolve(&folder)?)?])
+        let folders: Vec<_> = places.iter().map(|place| place.open(|| {})).try_collect()?;
+        let proposals = folders.iter().map(|it| request.propose(it, request.resolve(it)?));
+        apply(&proposals.collect::<Result<Vec<_>>>()?)
     }
 
     fn uninstall(&self) -> Result<()> {
@@ -150,6 +156,27 @@ fn a_fault_at_any_write_leaves_the_folder_as_before_or_as_after() {
             }
             assert!(outcomes.len() > 15 && outcomes.is_sorted(), "{outcomes:?}");
             assert!(!outcomes[0] && outcomes.contains(&true), "{outcomes:?}");
+        }
+    }
+}
+
+#[test]
+fn two_folders_change_together_or_not_at_all() {
+    for fault in [Fault::Error, Fault::Kill] {
+        for writes in 0.. {
+            let world = World::after(&[]);
+            let second = Place { dir: world.home().join("shop/.claude"), scope: Scope::Project };
+            let places = [&world.place, &second];
+            let has_struck = strikes(fault, writes, || world.install_into(&places, &["lib"]));
+            let has_changed = places.map(|place| {
+                place.inspect(|| {}).unwrap();
+                assert!(!place.needs_recovery());
+                place.has_install()
+            });
+            assert_eq!(has_changed[0], has_changed[1], "{fault:?} after {writes} writes");
+            if !has_struck {
+                break;
+            }
         }
     }
 }
