@@ -134,15 +134,24 @@ impl<'a> Merge<'a> {
         });
         let present: HashSet<Value> = now.iter().cloned().collect();
         let is_ours = |item: &Value| old.contains(item) || new.contains(item);
+        // New versions of hook groups for which the user's edit of the old one stands.
+        let mut overruled = Vec::new();
         for &item in old.difference(&new).filter(|item| !had.contains(item)) {
-            match now.iter().rposition(|found| found == item) {
-                Some(at) => drop(now.remove(at)),
-                None => withdraw_handlers(now, item, |group| is_ours(group) || had.contains(group)),
+            if let Some(at) = now.iter().rposition(|found| found == item) {
+                now.remove(at);
+                continue;
+            }
+            let is_exempt = |group: &Value| is_ours(group) || had.contains(group);
+            let successors = new.difference(&old).filter(|it| !self.force && overlap(it, item));
+            match successors.find_or_first(|it| it["matcher"] == item["matcher"]) {
+                Some(&next) if keep_edit(now, item, next, is_exempt) => overruled.push(next),
+                _ => withdraw_handlers(now, item, is_exempt),
             }
         }
         let mut is_edited = false;
         for &item in &new {
-            match (old.contains(item), present.contains(item)) {
+            let is_known = old.contains(item) || overruled.contains(&item);
+            match (is_known, present.contains(item)) {
                 (false, true) => had.push(item.clone()),
                 (false, false) => now.push(item.clone()),
                 (true, false) if self.force => {
@@ -153,7 +162,7 @@ impl<'a> Merge<'a> {
                 (true, is_present) => is_edited |= !is_present,
             }
             // A like group that is here before ours is the user's, never an edited copy of ours.
-            if !old.contains(item) && item.get("hooks").is_some() {
+            if !is_known && item.get("hooks").is_some() {
                 had.extend(
                     now.iter().filter(|group| overlap(group, item) && !is_ours(group)).cloned(),
                 );
@@ -181,6 +190,32 @@ fn emptied(value: &Value) -> Option<Value> {
     }
 }
 
+/// Whether the user has changed or removed the hook group `ours`, which becomes `next`. Their copy
+/// then stays, and only loses and gains the commands that the group does.
+fn keep_edit(
+    groups: &mut Vec<Value>,
+    ours: &Value,
+    next: &Value,
+    is_exempt: impl Fn(&Value) -> bool,
+) -> bool {
+    let gained = handlers(next).iter().filter(|handler| !runs(ours, handler)).collect_vec();
+    let Some(at) = groups.iter().rposition(|group| overlap(group, ours) && !is_exempt(group))
+    else {
+        return gained.is_empty();
+    };
+    let copy = &mut groups[at];
+    let own = handlers(copy).iter().filter(|handler| runs(ours, handler));
+    if copy["matcher"] == ours["matcher"] && own.eq(handlers(ours)) {
+        return false;
+    }
+    let kept = handlers(copy).iter().filter(|it| runs(next, it) || !runs(ours, it));
+    copy["hooks"] = kept.chain(gained.into_iter().filter(|it| !runs(copy, it))).cloned().collect();
+    if handlers(copy).is_empty() {
+        groups.remove(at);
+    }
+    true
+}
+
 /// Takes our handlers out of a hook group that the user has edited or added to. Left there, they
 /// would run scripts that are gone.
 fn withdraw_handlers(groups: &mut Vec<Value>, ours: &Value, is_exempt: impl Fn(&Value) -> bool) {
@@ -198,15 +233,16 @@ fn withdraw_handlers(groups: &mut Vec<Value>, ours: &Value, is_exempt: impl Fn(&
 
 /// Whether two hook groups run a command in common.
 pub(super) fn overlap(group: &Value, other: &Value) -> bool {
-    group["hooks"]
-        .as_array()
-        .is_some_and(|handlers| handlers.iter().any(|handler| runs(other, handler)))
+    handlers(group).iter().any(|handler| runs(other, handler))
+}
+
+fn handlers(group: &Value) -> &[Value] {
+    group["hooks"].as_array().map_or(&[], Vec::as_slice)
 }
 
 fn runs(group: &Value, handler: &Value) -> bool {
     let is_same = |own: &Value| ["command", "args"].iter().all(|key| own[key] == handler[key]);
-    handler["command"].is_string()
-        && group["hooks"].as_array().is_some_and(|own| own.iter().any(is_same))
+    handler["command"].is_string() && handlers(group).iter().any(is_same)
 }
 
 #[cfg(test)]

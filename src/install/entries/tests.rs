@@ -66,6 +66,40 @@ fn our_handler_leaves_a_group_that_the_user_added_to() {
 }
 
 #[test]
+fn the_users_edit_of_a_hook_outlives_a_new_version_of_it() {
+    let stop = |commands: &[&str], timeout: u64| {
+        let mut group = group(commands);
+        group["hooks"][0]["timeout"] = timeout.into();
+        json!({ "Stop": [group] })
+    };
+    let none = || json!({ "Stop": [] });
+    for (edited, next, kept) in [
+        (stop(&["a", "b"], 9), stop(&["a", "b"], 7), stop(&["a", "b"], 9)),
+        (stop(&["a", "b"], 9), stop(&["a", "c"], 5), stop(&["a", "c"], 9)),
+        (none(), stop(&["a", "b"], 7), none()),
+    ] {
+        let mut file = File::new(json!({}));
+        file.apply(Some(&stop(&["a", "b"], 5)), false);
+        *file.now() = edited;
+        for _ in 0..2 {
+            assert_eq!(file.apply(Some(&next), false), ["Stop"]);
+            assert_eq!(*file.now(), kept);
+        }
+        file.apply(Some(&next), true);
+        assert_eq!(*file.now(), next);
+    }
+}
+
+#[test]
+fn a_handler_of_the_users_does_not_hold_up_a_new_version_of_ours() {
+    let mut file = File::new(json!({}));
+    file.apply(Some(&json!({ "Stop": [group(&["a"])] })), false);
+    file.now()["Stop"][0] = group(&["a", "theirs"]);
+    assert_eq!(file.apply(Some(&json!({ "Stop": [group(&["a", "b"])] })), false), [""; 0]);
+    assert_eq!(*file.now(), json!({ "Stop": [group(&["theirs"]), group(&["a", "b"])] }));
+}
+
+#[test]
 fn a_like_group_that_the_user_had_first_is_theirs() {
     let user = json!({ "Stop": [group(&["ours", "theirs"])] });
     let mut file = File::new(user.clone());
