@@ -12,8 +12,17 @@ use crate::records::{Kind, RecordId, Records};
 use crate::text::one_line;
 use crate::{config, fs};
 
-/// Whoever can write these can switch the guard off, or run code.
-const MACHINERY: [&str; 5] = ["scripts", ".claude", ".git", ".mcp.json", config::FILE];
+/// Whoever can write these can switch the guard off, or run code. The settings are named again
+/// because they are often links into a dotfiles repository.
+const MACHINERY: [&str; 7] = [
+    "scripts",
+    ".claude",
+    ".git",
+    ".mcp.json",
+    config::FILE,
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+];
 
 /// The permission modes in which a question reaches a person.
 const ATTENDED: [&str; 3] = ["default", "acceptEdits", "plan"];

@@ -36,8 +36,8 @@ impl<'a> Target<'a> {
         Ok(Self { root, readings, inside })
     }
 
-    /// Whether the write lands at or below a top-level name of the workspace: by that name in any
-    /// letter case, or where a link of that name leads.
+    /// Whether the write lands at or below a path of the workspace: where that really is, or, for a
+    /// top-level name, by that name in any letter case.
     pub(super) fn reaches(&self, name: &str) -> bool {
         let is_named = |path: &Utf8PathBuf| path.iter().next().map(fold) == Some(fold(name));
         self.inside.iter().any(is_named) || {

@@ -78,6 +78,16 @@ fn every_spelling_of_a_guarded_file_counts() {
 }
 
 #[test]
+fn linked_settings_are_guarded_where_they_lie() {
+    let sandbox = Sandbox::example_workspace();
+    sandbox
+        .file("~/dot/s.json", "{}")
+        .symlink(".claude/settings.json", sandbox.path("~/dot/s.json"));
+    assert_writes(&sandbox, "ask", &["~/dot/s.json"]);
+    assert_writes(&sandbox, "pass", &["~/dot/other.json"]);
+}
+
+#[test]
 fn an_id_changes_only_to_mend_it() {
     let sandbox = Sandbox::example_workspace();
     let text = sandbox.read(CITED);
