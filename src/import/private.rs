@@ -54,10 +54,13 @@ pub(super) fn why_anywhere(path: &Utf8Path) -> Option<&'static str> {
 
 const SECRET_FILES: [&str; 8] =
     ["auth", "cookies", "credentials", "key", "password", "secret", "secrets", "token"];
+/// Words that give a variable's name away.
+const SECRET_WORDS: [&str; 9] =
+    ["AUTH", "COOKIE", "DSN", "HEADERS", "KEY", "PASS", "PAT", "PWD", "WEBHOOK"];
+/// These do so also as the end of a word, as in `PGPASSWORD`.
 #[rustfmt::skip]
-const SECRET_VARIABLES: [&str; 14] = [
-    "APIKEY", "AUTH", "COOKIE", "CREDENTIAL", "CREDENTIALS", "DSN", "HEADERS", "KEY", "PASS",
-    "PASSWORD", "PAT", "SECRET", "TOKEN", "WEBHOOK",
+const SECRET_ENDINGS: [&str; 8] = [
+    "APIKEY", "CREDENTIAL", "CREDENTIALS", "PASSPHRASE", "PASSWD", "PASSWORD", "SECRET", "TOKEN",
 ];
 /// Settings that say how one person signs in.
 #[rustfmt::skip]
@@ -119,7 +122,9 @@ fn retain(array: &mut Value, mut wanted: impl FnMut(usize, &mut Value) -> bool) 
 fn is_secret_variable(name: &str, value: &Value) -> bool {
     let is_switch =
         value.as_str().is_none_or(|text| matches!(text, "" | "0" | "1" | "true" | "false"));
-    let is_named_so = name.to_uppercase().split('_').any(|word| SECRET_VARIABLES.contains(&word));
+    let is_named_so = name.to_uppercase().split('_').any(|word| {
+        SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending))
+    });
     (is_named_so && !is_switch) || holds_secret(value)
 }
 
@@ -158,6 +163,13 @@ mod tests {
         ] {
             assert_eq!(why(path.into()), expected, "{path}");
         }
+    }
+
+    #[test]
+    fn a_variable_is_secret_by_its_name_however_that_is_run_together() {
+        let is_secret = |name| is_secret_variable(name, &json!("hunter2"));
+        assert!(["PGPASSWORD", "MYSQL_PWD", "DB_PASSWD", "apiToken"].into_iter().all(is_secret));
+        assert!(!["MAX_OUTPUT_TOKENS", "GIT_AUTHOR", "HOTKEY", "PATH"].into_iter().any(is_secret));
     }
 
     #[test]
