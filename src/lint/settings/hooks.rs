@@ -112,6 +112,9 @@ impl Check<'_> {
         } else if let Err(problem) = permissions::parse(rule) {
             let help = "write one permission rule, such as `Bash(git *)`";
             self.report(NEVER_TRUE, &node.span, format!("`{rule}` {problem}"), help);
+        } else if joins_rules(rule) {
+            let message = format!("`{rule}` is read as one rule, which never matches");
+            self.report(NEVER_TRUE, &node.span, message, "give each rule a handler of its own");
         }
     }
 
@@ -123,6 +126,12 @@ impl Check<'_> {
             self.report(NO_EFFECT, &node.span, "an async hook cannot block", help);
         }
     }
+}
+
+/// Whether a second `Tool(...)` follows the first.
+fn joins_rules(text: &str) -> bool {
+    let mut tools = text.split(')').skip(1).filter_map(|rest| rest.split_once('('));
+    tools.any(|(tool, _)| names::TOOLS.contains(&tool.trim_start_matches([' ', '|', ',', '&'])))
 }
 
 fn switched_on<'a>(handler: &'a Node, key: &str) -> Option<&'a Node> {

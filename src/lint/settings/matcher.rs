@@ -116,6 +116,12 @@ impl Check<'_> {
         {
             let message = format!("`{matcher}` does not match `{name}`");
             self.report(NO_SUCH_NAME, span, message, "matchers are case-sensitive");
+        } else if subjects == TOOLS && matcher.contains("==") {
+            let message = format!("`{matcher}` is a condition; a matcher sees only the tool");
+            self.report(NO_SUCH_NAME, span, message, "write the tool's name, such as `Bash`");
+        } else if subjects != TOOLS && !subjects.is_empty() {
+            let message = format!("`{matcher}` matches nothing that this event reports");
+            self.report(NO_SUCH_NAME, span, message, format!("use {}", subjects.join(", ")));
         }
     }
 }

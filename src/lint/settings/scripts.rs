@@ -88,7 +88,10 @@ impl Check<'_> {
 fn words(handler: &Node) -> Option<Vec<String>> {
     let command = handler.get("command")?.as_str()?;
     let Some(args) = handler.get("args") else {
-        return shlex::split(&command.replace([';', '\n'], " ; "));
+        // An operator ends a word with or without a space.
+        let spaced = command.replace([';', '\n', '|', '&'], " ; ").replace(['<', '>'], " > ");
+        let words = shlex::split(&spaced)?.into_iter();
+        return Some(words.map(|word| word.trim_end_matches(')').to_owned()).collect());
     };
     let args = items(args).iter().filter_map(Node::as_str);
     Some([command].into_iter().chain(args).map(str::to_owned).collect())
@@ -98,7 +101,7 @@ fn words(handler: &Node) -> Option<Vec<String>> {
 /// a Claude folder.
 fn scripts(words: &[String]) -> Vec<(&str, Usage)> {
     let mut found = Vec::new();
-    for command in words.split(|word| matches!(word.as_str(), ";" | "&&" | "||" | "|" | "&")) {
+    for command in words.split(|word| word == ";") {
         let is_prelude =
             |word: &&str| word.contains('=') || matches!(*word, "env" | "/usr/bin/env" | "exec");
         let mut rest = command.iter().map(String::as_str).skip_while(is_prelude);
@@ -126,6 +129,8 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
+    use crate::diagnostic::Source;
+    use crate::json;
 
     #[test]
     fn only_what_is_run_counts_as_a_script() {
@@ -136,8 +141,10 @@ mod tests {
             ("export A=1; uv run x | y", "Program export, Program uv, Script x, Program y"),
             ("cat -n .claude/x", "Program cat, Mention .claude/x"),
             ("[ -x x ] && x", ""),
+            ("x|y&&sh z<a", "Program x, Program y, Program sh, Script z"),
         ] {
-            let words = shlex::split(&command.replace(';', " ; ")).unwrap();
+            let handler = Source::new("", serde_json::json!({ "command": command }).to_string());
+            let words = words(&json::parse(&handler, &mut Vec::new()).unwrap()).unwrap();
             let found =
                 scripts(&words).into_iter().map(|(word, usage)| format!("{usage:?} {word}"));
             assert_eq!(found.format(", ").to_string(), expected);

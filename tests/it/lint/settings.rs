@@ -44,6 +44,7 @@ pub(super) fn shapes() -> Vec<(&'static str, Value)> {
         ("hook-timeout-milliseconds", guard(json!({ "timeout": 5000 }))),
         ("hook-if-never-true", hook("Stop", "", &json!({ "if": "Bash(git *)" }))),
         ("hook-if-never-true", guard(json!({ "if": "Bash(git *" }))),
+        ("hook-if-never-true", guard(json!({ "if": "Bash(git *)|Bash(gh *)" }))),
         ("hook-field-ignored", guard(json!({ "once": true }))),
         ("hook-field-ignored", guard(json!({ "async": true, "onFailure": "block" }))),
     ]
@@ -66,6 +67,7 @@ pub(super) const BASH_MATCHERS: &[(&str, &str)] = &[
     ("matcher-never-matches", "Edit|Bsah"),
     ("matcher-never-matches", "Edit Bash"),
     ("matcher-never-matches", "mcp__db"),
+    ("matcher-never-matches", "tool == \"Bash\""),
 ];
 
 pub(super) const ALLOW_RULES: &[(&str, &str)] = &[
@@ -106,6 +108,8 @@ fn matchers() {
         (PASSES, "FileChanged", "*.env"),
         (PASSES, "Stop", "*"),
         ("matcher-never-matches", "SessionStart", "Bash"),
+        (PASSES, "SessionStart", "^(start|res)"),
+        ("matcher-never-matches", "SessionStart", "^start$"),
         ("matcher-never-matches", "PreCompact", "Auto"),
         ("matcher-ignored", "UserPromptSubmit", "deploy"),
     ];
@@ -139,6 +143,9 @@ fn a_hooks_script_must_be_installed_and_runnable() {
         (PASSES, json!({ "command": "python3 -u ~/.claude/hooks/plain.py" })),
         (PASSES, json!({ "command": "[ -x ~/.claude/maybe.sh ] && ~/.claude/maybe.sh" })),
         (PASSES, json!({ "command": "sh ${CLAUDE_PLUGIN_ROOT:-/opt/tool}/run.sh" })),
+        (PASSES, json!({ "command": "~/.claude/hooks/run.sh>/dev/null 2>&1" })),
+        (PASSES, json!({ "command": "(true && ~/.claude/hooks/run.sh)|tee ~/.claude/run.log" })),
+        ("hook-script-missing", json!({ "command": "cat|~/.claude/hooks/gone.sh" })),
         ("hook-script-missing", json!({ "command": "python3 $HOME/.claude/hooks/gone.py" })),
         ("hook-script-missing", json!({ "command": "true; sh ~/.claude/hooks/other.sh" })),
         ("hook-script-not-executable", json!({ "command": "${HOME}/.claude/hooks/plain.py" })),
