@@ -122,7 +122,9 @@ fn plugin(owner: &str, catalog: &Catalog, module: &Module) -> Result<Vec<Artefac
 /// The client updates a plugin when its version changes, so the version follows the content.
 fn version(module: &Module, files: &[Artefact]) -> String {
     let content = Sha256::new_with_prefix(&module.source.text);
-    let content = files.iter().fold(content, |hash, file| hash.chain_update(&file.bytes));
+    let content = files.iter().fold(content, |hash, file| {
+        hash.chain_update([u8::from(file.executable)]).chain_update(&file.bytes)
+    });
     format!("1.0.0+{}", hex::encode(&content.finalize()[..6]))
 }
 

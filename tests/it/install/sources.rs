@@ -148,3 +148,16 @@ fn a_plugin_leaves_out_a_hook_whose_script_needs_an_answer() {
     assert!(!sandbox.exists("dist/marketplace/plugins/guard/hooks"));
     assert_has(&sandbox.read("dist/modules/guard/index.html"), "a Stop hook, which runs hooks");
 }
+
+#[test]
+fn a_plugins_version_changes_with_a_run_bit() {
+    let sandbox = collection();
+    sandbox.module("tool", &[("bin/tool", "true")], json!({}));
+    let version = || {
+        sandbox.run("build").success();
+        sandbox.json("dist/marketplace/plugins/tool/.claude-plugin/plugin.json")["version"].take()
+    };
+    let before = version();
+    sandbox.script("modules/tool/bin/tool", "true");
+    assert_ne!(version(), before);
+}
