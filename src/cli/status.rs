@@ -58,13 +58,17 @@ impl Args {
             Format::Human if installs.is_empty() => {
                 println!("Nothing is installed; start with `ccgm install`.")
             }
-            Format::Human => installs.iter().for_each(print),
+            Format::Human => {
+                let default = super::install::default_origin(env)?;
+                installs.iter().for_each(|status| print(status, &default));
+            }
         }
         Ok(exit_code(has_drift))
     }
 }
 
-fn print(status: &Status) {
+/// `default` is the source that `ccgm install` takes here without `--from`.
+fn print(status: &Status, default: &Origin) {
     let Status { folder, scope, source, modules, drift, .. } = status;
     let bold = Style::new().bold();
     let preset = status.preset.iter().map(|name| format!("preset {name}, ")).join("");
@@ -77,11 +81,16 @@ fn print(status: &Status) {
         println!("  {:<8} {}{about}", found.state, found.path);
     }
     status.notes.iter().for_each(|note| session::warn(note));
+    let install = if source == default || *source == Origin::BuiltIn {
+        "ccgm install".to_owned()
+    } else {
+        format!("ccgm install --from {source}")
+    };
     if drift.is_empty() {
         println!("  {}, no drift", count(status.files, "file"));
     } else if drift.iter().any(|found| found.state == State::Edited) {
-        println!("  `ccgm install` updates and keeps your edits; with `--force` it replaces them.");
+        println!("  `{install}` updates and keeps your edits; with `--force` it replaces them.");
     } else {
-        println!("  `ccgm install` brings this up to date.");
+        println!("  `{install}` brings this up to date.");
     }
 }

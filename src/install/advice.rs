@@ -6,8 +6,11 @@ use itertools::Itertools;
 use super::Proposal;
 use super::answers::BINARY;
 use super::document::Document;
+use super::proposal::Change;
 use crate::catalog::{Plan, Scope};
-use crate::claude::settings;
+use crate::claude::component::Component;
+use crate::claude::folder::{self, Folder};
+use crate::claude::settings::{self, Registration};
 use crate::fs;
 
 const START_UP_FILES: [&str; 5] =
@@ -86,12 +89,10 @@ fn program(mut words: impl Iterator<Item = String>) -> Option<String> {
     })
 }
 
-/// Hooks that stay in the settings though the script that they run is removed. Python exits with 2
-/// for a missing script, which blocks the tool call.
-pub(crate) fn stranded_hooks(proposal: &Proposal<'_>) -> Vec<String> {
+/// What will not work as meant in the folder once the proposal is carried out.
+pub(crate) fn afterwards(proposal: &Proposal<'_>) -> Vec<String> {
     let changes = &proposal.report.changes;
-    let removed = changes.iter().filter(|change| change.new.is_none()).collect_vec();
-    if removed.is_empty() {
+    if changes.is_empty() {
         return Vec::new();
     }
     let path = proposal.folder.dir.join(settings::FILE);
@@ -99,8 +100,17 @@ pub(crate) fn stranded_hooks(proposal: &Proposal<'_>) -> Vec<String> {
         Some(change) => change.new.clone().and_then(|new| Document::parse(&path, new).ok()),
         None => Document::read(&path).ok().flatten(),
     };
-    let hooks = after.iter().flat_map(|file| settings::registrations(&file.value));
+    let hooks = after.iter().flat_map(|file| settings::registrations(&file.value)).collect_vec();
+    let stranded = stranded_hooks(changes, &hooks, &path);
+    [stranded, doubled_hooks(&hooks, &path), hidden_commands(proposal)].concat()
+}
+
+/// Hooks that stay in the settings though the script that they run is removed. Python exits with 2
+/// for a missing script, which blocks the tool call.
+fn stranded_hooks(changes: &[Change], hooks: &[Registration<'_>], path: &Utf8Path) -> Vec<String> {
+    let removed = changes.iter().filter(|change| change.new.is_none()).collect_vec();
     hooks
+        .iter()
         .filter_map(|hook| {
             let script = &removed.iter().find(|change| mentions(hook.runs, &change.target))?.target;
             Some(format!(
@@ -108,6 +118,41 @@ pub(crate) fn stranded_hooks(proposal: &Proposal<'_>) -> Vec<String> {
                 hook.event
             ))
         })
+        .collect()
+}
+
+/// Hooks that differ only in how they spell the Claude folder, as the user's own and its imported
+/// copy do. The client runs both.
+fn doubled_hooks(hooks: &[Registration<'_>], path: &Utf8Path) -> Vec<String> {
+    let absolute = |word: String| match folder::split(&word) {
+        Some((Folder::Home, target)) => path.with_file_name(target).into_string(),
+        _ => word,
+    };
+    let words = |runs: &str| shlex::split(runs).unwrap_or_else(|| vec![runs.to_owned()]);
+    let key = |runs| words(runs).into_iter().map(absolute).collect_vec();
+    let spellings = hooks.iter().unique_by(|hook| (hook.event, hook.matcher, hook.runs));
+    let doubled = spellings.duplicates_by(|hook| (hook.event, hook.matcher, key(hook.runs)));
+    doubled
+        .map(|Registration { event, runs, .. }| {
+            format!("{path} has the {event} hook `{runs}` in two spellings; take yours out")
+        })
+        .collect()
+}
+
+/// Commands that a skill hides from now on. `ccgm check` cannot know which modules are added
+/// together, nor what the user has.
+fn hidden_commands(proposal: &Proposal<'_>) -> Vec<String> {
+    let changes = &proposal.report.changes;
+    let added = changes.iter().filter(|change| !change.replaces());
+    let names = added.filter_map(|change| Component::at(&change.target)).map(|found| found.name);
+    let is_there = |target: &str| {
+        let change = changes.iter().find(|change| change.target.as_str() == target);
+        change.map_or_else(|| proposal.folder.dir.join(target).exists(), |it| it.new.is_some())
+    };
+    (names.unique())
+        .map(|name| (format!("skills/{name}/SKILL.md"), format!("commands/{name}.md")))
+        .filter(|(skill, command)| is_there(skill) && is_there(command))
+        .map(|(skill, command)| format!("{skill} hides {command}, which will never run"))
         .collect()
 }
 

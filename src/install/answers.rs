@@ -192,6 +192,12 @@ impl<'a> Answers<'a> {
     }
 }
 
+/// Whether the user keeps variables of their own in the file.
+pub(super) fn has_foreign_lines(folder: &Folder) -> bool {
+    let text = fs::read_text(&folder.dir.join(FILE)).unwrap_or_default();
+    text.lines().filter_map(assignment).any(|(name, _)| !name.starts_with("CCGM_"))
+}
+
 /// The `--set` that answers a placeholder of the last module of `closure`.
 pub(super) fn set_hint(name: &str, module: &Module, closure: &Plan<'_>) -> String {
     let (module, key) =

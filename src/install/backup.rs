@@ -65,13 +65,15 @@ impl Backup {
         let current = Manifest::load(folder, None, &Given::default()).ok().flatten();
         let mut draft = Draft::new(folder, current, Overwrite::Foreign, now);
         let shared = draft.manifest.merged.keys().cloned().collect_vec();
-        if let Some(owned_then) = self.targets(folder) {
+        if let Some(then) = self.manifest(folder) {
+            let owned_then: HashSet<_> = then.targets().collect();
             let is_newer =
                 |target: &Confined| !owned_then.contains(target) && !self.files.contains(target);
             draft.prune(|target, _| is_newer(target))?;
             for target in shared.iter().filter(|target| is_newer(target)) {
                 draft.merge(target.clone(), Vec::new())?;
             }
+            draft.manifest.installed = then.installed;
         }
         for target in &self.files {
             let new = Content::read(&folder.dir.join(path(&self.name, target)))?;
@@ -86,9 +88,8 @@ impl Backup {
     }
 
     /// What ccgm owned when the backup was made, if the backup says.
-    fn targets(&self, folder: &Folder) -> Option<HashSet<Confined>> {
+    fn manifest(&self, folder: &Folder) -> Option<Manifest> {
         let path = folder.dir.join(path(&self.name, &Confined::known(manifest::FILE)));
-        let manifest = Manifest::from_value(Document::read(&path).ok()??.value, &path).ok()?;
-        Some(manifest.targets().cloned().collect())
+        Manifest::from_value(Document::read(&path).ok()??.value, &path).ok()
     }
 }

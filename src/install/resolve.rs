@@ -52,6 +52,13 @@ impl<'a> Request<'a> {
         let mut warnings = Vec::new();
         let (plan, carried) = self.select(&mut header.choice, previous.as_ref(), &mut warnings)?;
         let origin = source.origin.stored(folder);
+        if let Some(last) = previous.as_ref().map(|it| &it.header.source)
+            && self.selection == Selection::Same
+            && *last != origin
+        {
+            let (then, now) = (last.located(folder), &source.origin);
+            warnings.push(format!("this updates from {now} what was installed from {then}"));
+        }
         if header.source == origin {
             source.drop_repeats(&mut header.choice);
         }
@@ -213,7 +220,7 @@ impl<'a> Resolved<'a> {
         if installed.is_empty() && request.reach != Reach::Both {
             refuse!(
                 "that leaves nothing to install: {}",
-                warnings.first().map_or("no module is chosen", String::as_str)
+                warnings.last().map_or("no module is chosen", String::as_str)
             );
         }
         Ok(Outcome { plan, previous, header, installed, payloads, warnings })

@@ -14,14 +14,15 @@ use super::manifest::{self, combined};
 use super::payload::Payload;
 use super::{Answers, Folder, Given, Manifest, Origin, Source};
 use crate::catalog::Scope;
-use crate::fs::Confined;
+use crate::fs::{self, Confined};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Status {
     pub(crate) scope: Scope,
     pub(crate) folder: Utf8PathBuf,
-    pub(crate) source: String,
+    #[serde(serialize_with = "shown")]
+    pub(crate) source: Origin,
     pub(crate) preset: Option<String>,
     pub(crate) link_mode: bool,
     pub(crate) installed_at: String,
@@ -51,6 +52,10 @@ pub(crate) enum State {
     Outdated,
 }
 
+fn shown<S: serde::Serializer>(origin: &Origin, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(origin)
+}
+
 impl Status {
     /// `None` when nothing is installed. Each module is compared with `from`, else with the source
     /// that it came from, which `open` is asked for.
@@ -64,7 +69,7 @@ impl Status {
         let mut status = Self {
             scope: folder.scope,
             folder: folder.dir.clone(),
-            source: manifest.header.source.located(folder).to_string(),
+            source: manifest.header.source.located(folder),
             preset: manifest.header.choice.preset.clone(),
             link_mode: manifest.header.link_mode,
             installed_at: manifest.installed_at.clone(),
@@ -107,6 +112,8 @@ impl Status {
                 || Content::read(&path)?.is_some_and(|it| it.fingerprint != owned.fingerprint)
             {
                 self.add(State::Edited, target, module, None);
+            } else if owned.executable && path.metadata().is_ok_and(|it| !fs::is_executable(&it)) {
+                self.add(State::Edited, target, module, Some("no longer executable"));
             }
         }
         for (target, merged) in &manifest.merged {

@@ -111,11 +111,7 @@ impl Args {
     }
 
     fn origin(&self, env: &Env) -> Result<Origin> {
-        if let Some(from) = &self.from {
-            return Origin::parse(from, &env.cwd);
-        }
-        let collection = env.find_root()?.filter(|root| crate::pipeline::has_module(root));
-        Ok(collection.map_or(Origin::BuiltIn, Origin::Folder))
+        self.from.as_ref().map_or_else(|| default_origin(env), |from| Origin::parse(from, &env.cwd))
     }
 
     /// An update and `--add` go where the last install went. With one in each scope, that is the
@@ -141,6 +137,12 @@ impl Args {
             preset => Selection::Exactly(Choice { preset: preset.clone(), added }),
         }
     }
+}
+
+/// The collection at the root, else the built-in one.
+pub(super) fn default_origin(env: &Env) -> Result<Origin> {
+    let collection = env.find_root()?.filter(|root| crate::pipeline::has_module(root));
+    Ok(collection.map_or(Origin::BuiltIn, Origin::Folder))
 }
 
 /// ccgm never runs a module's `postInstall` script.

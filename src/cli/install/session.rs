@@ -93,7 +93,7 @@ impl Consent {
         }
         let merges = report.changes.iter().filter(|change| change.verb == Verb::Merge);
         merges.filter(|_| self.dry_run).for_each(|change| print_diff(&change.diff()));
-        report.warnings.iter().chain(&advice::stranded_hooks(proposal)).for_each(|text| warn(text));
+        report.warnings.iter().chain(&advice::afterwards(proposal)).for_each(|text| warn(text));
     }
 }
 

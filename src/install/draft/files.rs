@@ -61,9 +61,12 @@ impl Draft<'_> {
                 (Some(_), _) => {}
             }
             if !old.is_link() && !new.is_link() {
-                // The user's mode stays, but for a run bit that the module has changed since.
+                // The user's mode stays, but for a run bit that the module has changed since, or
+                // that a forced install brings back.
                 let was_executable = last.is_some_and(|last| last.executable);
-                let is_same = was_executable == owned.executable;
+                let is_lost = owned.executable && !old.mode.is_executable();
+                let is_forced = is_lost && self.overwrite == Overwrite::Edited;
+                let is_same = was_executable == owned.executable && !is_forced;
                 new.mode =
                     if is_same { old.mode } else { old.mode.with_executable(owned.executable) };
             }
@@ -81,7 +84,9 @@ impl Draft<'_> {
         is_stale: impl Fn(&Confined, &Owned) -> bool,
     ) -> Result<()> {
         let stale = self.manifest.owned.extract_if(.., |target, owned| is_stale(target, owned));
-        for (target, owned) in stale.collect_vec() {
+        let stale = stale.collect_vec();
+        self.protect_source(stale.iter().map(|(target, _)| target))?;
+        for (target, owned) in stale {
             let old = Content::read(&self.path(&target))?;
             let is_edited = old.as_ref().is_some_and(|old| old.fingerprint != owned.fingerprint);
             let saved = match &owned.before {

@@ -150,7 +150,7 @@ impl<'f> Draft<'f> {
     /// Adds the manifest, unless nothing changes, and names the backup, if anything needs one.
     pub(super) fn finish(mut self) -> Result<Proposal<'f>> {
         let is_empty = self.manifest.installed.is_empty();
-        if is_empty && !self.manifest.found_answers {
+        if is_empty && !self.manifest.found_answers && !answers::has_foreign_lines(self.folder) {
             self.remove(Confined::known(answers::FILE))?;
         }
         let empty_folders = self.settle_folders();

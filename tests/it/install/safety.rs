@@ -123,3 +123,27 @@ fn a_manifest_from_the_future_is_refused() {
     sandbox.file(MANIFEST, r#"{ "formatVersion": 2 }"#);
     assert_has(&sandbox.run("install --yes").code(1).stderr(), "newer ccgm");
 }
+
+#[test]
+fn nothing_is_removed_through_a_folder_that_links_into_the_source() {
+    let sandbox = collection();
+    sandbox.run("install --yes").success();
+    std::fs::remove_dir_all(sandbox.path("~/.claude/rules")).unwrap();
+    sandbox.symlink("~/.claude/rules", sandbox.path("modules/base/rules"));
+    assert_has(&sandbox.run("uninstall --yes").code(1).stderr(), "is a link into the modules");
+    assert!(sandbox.exists("modules/base/rules/base.md"));
+}
+
+#[test]
+fn a_hook_that_would_run_twice_and_a_command_that_a_skill_hides_are_named() {
+    let sandbox = collection();
+    let command = sandbox.path("~/.claude/hooks/guard.sh");
+    let own = json!({ "hooks": [{ "type": "command", "command": command }] });
+    sandbox.file(SETTINGS, json!({ "hooks": { "Stop": [own] } }).to_string());
+    let warnings = sandbox.run("install --preset standard --add extra --yes").success().stderr();
+    assert_has(&warnings, "hook `$HOME/.claude/hooks/guard.sh` in two spellings");
+    assert!(!warnings.contains("hides"), "{warnings}");
+    sandbox.module("skilled", &[("skills/extra/SKILL.md", "")], json!({}));
+    let warnings = sandbox.run("install --add skilled --yes").success().stderr();
+    assert_has(&warnings, "skills/extra/SKILL.md hides commands/extra.md");
+}

@@ -38,6 +38,16 @@ fn what_the_user_did_since_stays() {
 }
 
 #[test]
+fn the_users_own_variables_outlive_an_uninstall() {
+    let sandbox = collection();
+    sandbox.run("install --yes").success();
+    sandbox.file(ANSWERS, sandbox.read(ANSWERS) + "EDITOR=ed\n");
+    sandbox.run("uninstall --yes").success();
+    assert_has(&sandbox.read(ANSWERS), "EDITOR=ed");
+    assert_has(&sandbox.run("restore latest --yes").success().stdout(), "2 modules: base, guard");
+}
+
+#[test]
 fn one_module_goes_unless_another_needs_it_and_an_update_does_not_bring_it_back() {
     let sandbox = collection();
     sandbox.run("install --preset standard --add guard --yes").success();

@@ -134,3 +134,24 @@ fn status_sees_a_changed_fragment_and_a_preset_that_grew() {
     assert_has(&status, "outdated commands/extra.md (extra: not installed yet)");
     assert_has(&status, "outdated settings.json (base)");
 }
+
+#[test]
+fn a_lost_run_bit_is_drift_which_force_mends() {
+    let sandbox = installed("");
+    let script = sandbox.path("~/.claude/hooks/guard.sh");
+    sandbox.command("chmod").arg("640").arg(script).assert().success();
+    assert_has(&sandbox.run("status").code(1).stdout(), "(guard: no longer executable)");
+    sandbox.run("install --force --yes").success();
+    assert_eq!(mode(&sandbox, "~/.claude/hooks/guard.sh"), 0o750);
+}
+
+#[test]
+fn away_from_the_source_status_names_it_and_an_update_from_another_says_so() {
+    let (sandbox, other) = (installed(""), collection());
+    let elsewhere = |args| sandbox.ccgm(args).current_dir(&other.project).assert();
+    let source = sandbox.project.display();
+    sandbox.file("modules/base/rules/base.md", "new");
+    assert_has(&elsewhere("status").code(1).stdout(), &format!("`ccgm install --from {source}`"));
+    let warnings = elsewhere("install --dry-run").success().stderr();
+    assert_has(&warnings, &format!("what was installed from {source}"));
+}
