@@ -64,14 +64,13 @@ impl Args {
         let mut findings = project.check();
         let may_go_on =
             |findings: &[Diagnostic]| self.keep_going || !Summary::of(findings).fails(self.strict);
-        let mut artefacts = Vec::new();
+        let draft = (may_go_on(&findings) && !self.check).then(|| dist.draft()).transpose()?;
         if may_go_on(&findings) {
             if std::io::stderr().is_terminal() {
                 eprintln!("Rendering {} ...", project.title());
             }
-            let site = Site::new(&project, &findings)?;
-            artefacts = site.artefacts()?;
-            findings.extend(site.audit(&artefacts));
+            let keep = |file| draft.as_ref().map_or(Ok(()), |draft| draft.put(file));
+            findings.extend(Site::new(&project, &findings)?.render_all(keep)?);
         }
         let summary = Summary::of(&findings);
         eprint!("{}", format::human(&findings));
@@ -80,12 +79,12 @@ impl Args {
             println!("{summary}");
             return Ok(exit_code(!is_current(index_state) || failed));
         }
-        if !may_go_on(&findings) {
+        let Some(draft) = draft.filter(|_| may_go_on(&findings)) else {
             println!("{summary}; nothing was written");
             return Ok(ExitCode::FAILURE);
-        }
+        };
 
-        let Tally { written, unchanged, removed } = dist.write(&artefacts)?;
+        let Tally { written, unchanged, removed } = draft.commit()?;
         match index::write(&root, &index_text)? {
             State::Stale => println!("{} updated", index::FILE),
             State::Current => {}

@@ -1,13 +1,15 @@
-//! The output folder. A list in it names the files that ccgm wrote, so that a later build removes
-//! those that are stale and nothing else.
+//! The output folder.
+//!
+//! Files that changed are collected in a draft inside it, and moved into place once the whole build
+//! has succeeded. A list names the files that ccgm wrote, so that a later build replaces and removes
+//! those and nothing else.
 
-use std::collections::{BTreeSet, HashSet};
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::File;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
-use rayon::prelude::*;
 use strum::VariantArray;
 
 use crate::fs::{self, At, Confined, Optional};
@@ -15,6 +17,7 @@ use crate::records::Kind;
 use crate::refusal::refuse;
 use crate::render::Artefact;
 
+const DRAFT: &str = ".ccgm-draft";
 /// One path on each line, below a comment that holds the format's version.
 const LIST: &str = ".ccgm-files";
 const HEADER: &str = "# ccgm output, format 1: the files that the next build may replace or remove";
@@ -52,97 +55,115 @@ impl Dist {
         Ok(Self(real))
     }
 
-    pub(crate) fn write(&self, artefacts: &[Artefact]) -> Result<Tally> {
-        let paths = BTreeSet::from_iter(artefacts.iter().map(|artefact| artefact.path.as_str()));
-        if self.0.exists() {
-            self.update(artefacts, &paths)
-        } else {
-            self.create(artefacts, &paths)
+    /// Starts a build, once no other is writing here.
+    pub(crate) fn draft(self) -> Result<Draft> {
+        let (out, is_new) = (self.0.clone(), !self.0.exists());
+        fs::create_dir_all(&out)?;
+        let draft = Draft {
+            _lock: fs::lock(&out)?,
+            folder: out.join(DRAFT),
+            out,
+            is_new,
+            files: Mutex::default(),
+        };
+        // A build that was killed leaves its draft behind.
+        std::fs::remove_dir_all(&draft.folder).at("remove", &draft.folder).optional()?;
+        Ok(draft)
+    }
+}
+
+/// A build under way. Dropping it leaves the output as it was.
+#[derive(Debug)]
+pub(crate) struct Draft {
+    out: Utf8PathBuf,
+    folder: Utf8PathBuf,
+    is_new: bool,
+    /// Each path of the output, and whether its file changed.
+    files: Mutex<BTreeMap<String, bool>>,
+    _lock: File,
+}
+
+impl Draft {
+    pub(crate) fn put(&self, artefact: Artefact) -> Result<()> {
+        let Artefact { path, bytes, executable } = artefact;
+        let present =
+            (!self.is_new).then(|| fs::read_with_metadata(&self.out.join(&path)).ok()).flatten();
+        let is_changed = present.is_none_or(|(old, metadata)| {
+            old != bytes || fs::is_executable(&metadata) != executable
+        });
+        if is_changed {
+            fs::write_new(
+                &self.folder.join(&path),
+                &bytes,
+                if executable { 0o755 } else { 0o644 },
+            )?;
         }
+        self.files.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into(), is_changed);
+        Ok(())
     }
 
-    /// A new folder is filled under another name, and appears whole.
-    fn create(&self, artefacts: &[Artefact], paths: &BTreeSet<&str>) -> Result<Tally> {
-        let parent = self.0.parent().unwrap_or(&self.0);
-        fs::create_dir_all(parent)?;
-        let temp = tempfile::Builder::new().prefix(".ccgm-").suffix(".tmp").tempdir_in(parent);
-        let temp = temp.at("create a folder in", parent)?;
-        let draft = Utf8PathBuf::try_from(temp.path().join("out"))?;
-        for folder in folders(paths) {
-            fs::create_dir_all(&draft.join(folder))?;
+    pub(crate) fn commit(mut self) -> Result<Tally> {
+        let files = std::mem::take(self.files.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let changed = Vec::from_iter(
+            files.iter().filter_map(|(path, &is_changed)| is_changed.then_some(path.as_str())),
+        );
+        let listed = fs::read_text(&self.out.join(LIST)).optional()?.unwrap_or_default();
+        let previous = BTreeSet::from_iter(
+            listed.lines().skip(1).filter(|line| line.parse::<Confined>().is_ok()),
+        );
+        let current = BTreeSet::from_iter(files.keys().map(String::as_str));
+        let all = &current | &previous;
+        if !self.is_new {
+            self.refuse_links(&all)?;
+            self.refuse_foreign(changed.iter().copied().filter(|path| !previous.contains(path)))?;
         }
-        artefacts.par_iter().try_for_each(|artefact| {
-            let mut options = std::fs::File::options();
-            let file = options
-                .write(true)
-                .create_new(true)
-                .mode(mode(artefact))
-                .open(draft.join(&artefact.path));
-            file.and_then(|mut file| file.write_all(&artefact.bytes))
-                .at("write", &self.0.join(&artefact.path))
-        })?;
-        fs::write_new(&draft.join(LIST), list(paths).as_bytes(), 0o644)?;
-        std::fs::rename(&draft, &self.0).at("create", &self.0)?;
-        Ok(Tally { written: artefacts.len(), ..Tally::default() })
+        // Listed before they are moved, so that a build that is cut short leaves no strays.
+        self.list(&all, &previous)?;
+        let mut removed = 0;
+        for stale in previous.difference(&current) {
+            removed += usize::from(self.remove(stale.as_ref())?);
+        }
+        move_into(&self.folder, &self.out)?;
+        self.list(&current, &all)?;
+        Ok(Tally { written: changed.len(), unchanged: files.len() - changed.len(), removed })
     }
 
-    fn update(&self, artefacts: &[Artefact], paths: &BTreeSet<&str>) -> Result<Tally> {
-        let _lock = fs::lock(&self.0)?;
-        let listed = fs::read_text(&self.0.join(LIST)).optional()?.unwrap_or_default();
-        let is_confined = |line: &&str| line.parse::<Confined>().is_ok();
-        let previous = BTreeSet::from_iter(listed.lines().skip(1).filter(is_confined));
-        let all = paths | &previous;
-        if let Some(link) =
-            folders(&all).into_iter().map(|folder| self.0.join(folder)).find(|dir| dir.is_symlink())
-        {
+    fn refuse_links(&self, paths: &BTreeSet<&str>) -> Result<()> {
+        let folders =
+            paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
+        let mut folders =
+            HashSet::<&str>::from_iter(folders).into_iter().map(|folder| self.out.join(folder));
+        if let Some(link) = folders.find(|folder| folder.is_symlink()) {
             refuse!(
                 "{link} is a symbolic link, which ccgm does not write through; remove the link"
             );
         }
-        let unlisted =
-            artefacts.iter().filter(|artefact| !previous.contains(artefact.path.as_str()));
-        if let Some(path) = unlisted
-            .filter(|artefact| !self.has(artefact))
-            .map(|artefact| self.0.join(&artefact.path))
-            .find(|path| path.exists())
-        {
+        Ok(())
+    }
+
+    fn refuse_foreign<'a>(&self, unlisted: impl Iterator<Item = &'a str>) -> Result<()> {
+        if let Some(path) = unlisted.map(|path| self.out.join(path)).find(|path| path.is_file()) {
             refuse!(
-                "{path} was not written by ccgm, and the site has a file of that name; move it to site/static to keep it, or remove it"
+                "the site would replace {path}, which ccgm did not write; remove it, or move it to site/static"
             );
         }
-        // Listed before they are written, so that a build that is cut short leaves no strays.
-        self.put(&Artefact::new(LIST, list(&all)))?;
-        let mut removed = 0;
-        for stale in previous.difference(paths) {
-            removed += usize::from(self.remove(stale.as_ref())?);
-        }
-        let written = artefacts.par_iter().map(|artefact| self.put(artefact).map(usize::from));
-        let written = written.sum::<fs::Result<usize>>()?;
-        self.put(&Artefact::new(LIST, list(paths)))?;
-        Ok(Tally { written, unchanged: artefacts.len() - written, removed })
+        Ok(())
     }
 
-    fn has(&self, artefact: &Artefact) -> bool {
-        fs::read_with_metadata(&self.0.join(&artefact.path)).is_ok_and(|(bytes, metadata)| {
-            bytes == artefact.bytes && fs::is_executable(&metadata) == artefact.executable
-        })
-    }
-
-    /// Whether the file had to be written.
-    fn put(&self, artefact: &Artefact) -> fs::Result<bool> {
-        let is_new = !self.has(artefact);
-        if is_new {
-            fs::write_atomic(&self.0.join(&artefact.path), &artefact.bytes, mode(artefact))?;
+    fn list(&self, paths: &BTreeSet<&str>, listed: &BTreeSet<&str>) -> fs::Result<()> {
+        if paths == listed {
+            return Ok(());
         }
-        Ok(is_new)
+        let text: String = [HEADER].iter().chain(paths).flat_map(|line| [line, "\n"]).collect();
+        fs::write_atomic(&self.out.join(LIST), text.as_bytes(), 0o644)
     }
 
     /// Removes a file, if it is still there, and the folders that this leaves empty.
     fn remove(&self, path: &Utf8Path) -> fs::Result<bool> {
-        let file = self.0.join(path);
+        let file = self.out.join(path);
         let was_there =
             !file.is_dir() && std::fs::remove_file(&file).at("remove", &file).optional()?.is_some();
-        for folder in file.ancestors().skip(1).take_while(|&folder| folder != self.0) {
+        for folder in file.ancestors().skip(1).take_while(|&folder| folder != self.out) {
             if std::fs::remove_dir(folder).is_err() {
                 break;
             }
@@ -151,17 +172,25 @@ impl Dist {
     }
 }
 
-fn mode(artefact: &Artefact) -> u32 {
-    if artefact.executable { 0o755 } else { 0o644 }
+impl Drop for Draft {
+    /// What cannot be removed now is removed by the next build.
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir_all(&self.folder);
+        if self.is_new {
+            // Fails, as it should, once a commit has filled the folder.
+            let _ = std::fs::remove_dir(&self.out);
+        }
+    }
 }
 
-fn list(paths: &BTreeSet<&str>) -> String {
-    [HEADER].iter().chain(paths).flat_map(|line| [line, "\n"]).collect()
-}
-
-/// Every folder that holds one of `paths`, each after the folder that holds it.
-fn folders<'a>(paths: &BTreeSet<&'a str>) -> Vec<&'a str> {
-    let mut seen = HashSet::new();
-    let above = paths.iter().flat_map(|&path| path.match_indices('/').map(|(at, _)| &path[..at]));
-    above.filter(|&folder| seen.insert(folder)).collect()
+/// Each rename is atomic, and takes a whole folder where `to` has none of that name.
+fn move_into(from: &Utf8Path, to: &Utf8Path) -> fs::Result<()> {
+    fs::list(from)?.iter().try_for_each(|name| {
+        let (from, to) = (from.join(name), to.join(name));
+        if from.is_dir() && to.is_dir() {
+            move_into(&from, &to)
+        } else {
+            std::fs::rename(&from, &to).at("write", &to)
+        }
+    })
 }

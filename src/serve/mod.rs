@@ -91,7 +91,7 @@ fn publish(project: &Arc<Project>, changed: &[Utf8PathBuf], stage: &Stage, repor
         let site = Site::new(project, &findings)?;
         // A template can fail on any page, and its author should not have to find that page.
         if site.theme.is_customised() && !stage.has_theme(&site.theme) {
-            findings.extend(site.audit(&site.artefacts()?));
+            findings.extend(site.render_all(|_| Ok(()))?);
         }
         anyhow::Ok(site)
     });

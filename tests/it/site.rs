@@ -292,4 +292,6 @@ fn the_root_can_replace_or_extend_any_template() {
             .stderr()
             .contains("`404.html` links to `presets/#nope`")
     );
+    assert_eq!(sandbox.read("dist/404.html"), "Lost: Claude Code set-up");
+    assert!(!sandbox.exists("dist/.ccgm-draft"));
 }

@@ -1,13 +1,12 @@
 //! What shows only in the finished pages: a flowchart that could not be laid out, and a link that
 //! a template or a static page breaks. Authors' links were checked before they were rendered.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::PoisonError;
 
 use itertools::Itertools;
 use memchr::memmem::Finder;
 use percent_encoding::percent_decode_str;
-use rayon::prelude::*;
 
 use super::Site;
 use crate::diagnostic::Diagnostic;
@@ -16,23 +15,79 @@ use crate::pipeline::verify::BROKEN;
 use crate::pipeline::{Route, rules};
 use crate::render::Artefact;
 
-/// The text of each HTML page, and nothing for any other file, by path.
-type Files<'a> = HashMap<&'a str, &'a str>;
+/// What is kept of a page until all are rendered.
+#[derive(Debug)]
+pub(super) struct Scan {
+    ids: HashSet<String>,
+    /// The links that the page alone cannot show to be sound.
+    doubts: Vec<Doubt>,
+}
+
+#[derive(Debug)]
+struct Doubt {
+    written: String,
+    path: String,
+    anchor: String,
+}
 
 impl Site<'_> {
+    /// `None` for a file that is no page.
+    pub(super) fn scan(&self, file: &Artefact) -> Option<Scan> {
+        let html = file
+            .path
+            .extension()
+            .filter(|&kind| kind == "html")
+            .and_then(|_| str::from_utf8(&file.bytes).ok())?;
+        let (page, base) = (file.path.as_str(), self.project.base_url.local(""));
+        let ids: HashSet<_> = values(html, " id=\"").map(str::to_owned).collect();
+        let doubts =
+            values(html, " href=\"").chain(values(html, " src=\"")).filter_map(|written| {
+                let (address, anchor) = written.split_once('#').unwrap_or((written, ""));
+                let anchor = percent_decode_str(anchor).decode_utf8_lossy();
+                let path = match address.split('?').next().unwrap_or_default() {
+                    "" if anchor.is_empty() || ids.contains(&*anchor) => return None,
+                    "" => page.to_owned(),
+                    address => resolve(page, address, &base)?,
+                };
+                let path = if self.has(&path) { path } else { self.index_of(path) };
+                let is_sound = anchor.is_empty() && self.has(&path);
+                (!is_sound).then(|| Doubt {
+                    written: written.to_owned(),
+                    path,
+                    anchor: anchor.into_owned(),
+                })
+            });
+        Some(Scan { doubts: doubts.collect(), ids })
+    }
+
+    /// The page of a folder, if `path` is one.
+    fn index_of(&self, path: String) -> String {
+        let index = format!("{path}/index.html").trim_start_matches('/').to_owned();
+        if self.has(&index) { index } else { path }
+    }
+
     /// One finding for each address that leads nowhere, however many pages have it.
-    pub(crate) fn audit(&self, artefacts: &[Artefact]) -> Vec<Diagnostic> {
-        let files: Files<'_> =
-            artefacts.iter().map(|file| (file.path.as_str(), self.markup(file))).collect();
-        let base = self.project.base_url.local("");
-        let broken: Vec<_> = (artefacts.par_iter().map(|file| file.path.as_str()))
-            .flat_map_iter(|page| {
-                broken_links(page, &files, &base).map(move |address| (page, address))
-            })
-            .collect();
-        let findings = broken.into_iter().unique_by(|(_, address)| address.trim_start_matches(['.', '/'])).map(|(page, address)| {
-            let message = format!("the page `{page}` links to `{address}`, which the site does not have");
-            BROKEN.on("templates".into(), message, "mend the link in the template or the static page, or add the file to site/static")
+    pub(super) fn audit(
+        &self,
+        files: &BTreeMap<&str, Option<Scan>>,
+        downloads: &HashSet<String>,
+    ) -> Vec<Diagnostic> {
+        let is_broken = |Doubt { path, anchor, .. }: &Doubt| match files.get(path.as_str()) {
+            Some(scan) => scan.as_ref().is_some_and(|scan| !scan.ids.contains(anchor)),
+            None => !downloads.contains(path),
+        };
+        let doubts = files.iter().flat_map(|(page, scan)| {
+            scan.iter().flat_map(|scan| &scan.doubts).map(move |doubt| (page, doubt))
+        });
+        let broken = doubts
+            .filter(|(_, doubt)| is_broken(doubt))
+            .unique_by(|(_, doubt)| doubt.written.trim_start_matches(['.', '/']));
+        let findings = broken.map(|(page, Doubt { written, .. })| {
+            let message =
+                format!("the page `{page}` links to `{written}`, which the site does not have");
+            let help =
+                "mend the link in the template or the static page, or add the file to site/static";
+            BROKEN.on("templates".into(), message, help)
         });
         let undrawn =
             std::mem::take(&mut *self.undrawn.lock().unwrap_or_else(PoisonError::into_inner));
@@ -53,33 +108,6 @@ impl Site<'_> {
         );
         self.undrawn.lock().unwrap_or_else(PoisonError::into_inner).push(finding);
     }
-
-    /// A module's own HTML file, which a plugin carries, is no page of the site.
-    fn markup<'f>(&self, file: &'f Artefact) -> &'f str {
-        let is_page = file.path.extension() == Some("html") && self.has(file.path.as_str());
-        is_page.then(|| str::from_utf8(&file.bytes).ok()).flatten().unwrap_or_default()
-    }
-}
-
-fn broken_links<'a>(page: &'a str, files: &Files<'a>, base: &str) -> impl Iterator<Item = &'a str> {
-    let html = files[page];
-    let own_ids: HashSet<_> = values(html, " id=\"").collect();
-    let addresses = values(html, " href=\"").chain(values(html, " src=\""));
-    addresses.filter(move |address| {
-        let (path, anchor) = address.split_once('#').unwrap_or((address, ""));
-        let path = path.split('?').next().unwrap_or_default();
-        let anchor = percent_decode_str(anchor).decode_utf8_lossy();
-        if path.is_empty() {
-            return !anchor.is_empty() && !own_ids.contains(&*anchor);
-        }
-        let Some(target) = resolve(page, path, base) else { return false };
-        let found = files
-            .get(&*target)
-            .or_else(|| files.get(format!("{target}/index.html").trim_start_matches('/')));
-        found.is_none_or(|html| {
-            !anchor.is_empty() && !html.is_empty() && !values(html, " id=\"").contains(&*anchor)
-        })
-    })
 }
 
 /// The path in the site that an address names. `None` for one that leaves the site.

@@ -84,19 +84,30 @@ impl<'a> Site<'a> {
         })
     }
 
-    /// The whole output.
-    pub(crate) fn artefacts(&self) -> Result<Vec<Artefact>> {
+    /// Hands every file of the output to `take` as soon as it is rendered, so that they need not
+    /// all be in memory at once. Returns what was found wrong on the way.
+    pub(crate) fn render_all(
+        &self,
+        take: impl Fn(Artefact) -> Result<()> + Sync,
+    ) -> Result<Vec<Diagnostic>> {
         let entries = Vec::from_iter(&self.entries);
         // Pages differ a thousandfold in cost, so each is a job of its own.
-        let files = entries
-            .par_iter()
-            .with_max_len(1)
-            .map(|&(path, entry)| Ok(Artefact::new(path, self.render(entry)?)));
-        let (files, downloads) =
-            rayon::join(|| files.collect::<Vec<Result<_>>>(), || self.downloads());
-        let downloads =
-            downloads?.into_iter().filter(|file| !self.entries.contains_key(file.path.as_str()));
-        files.into_iter().chain(downloads.map(Ok)).collect()
+        let scans = entries.par_iter().with_max_len(1).map(|&(path, entry)| {
+            let file = Artefact::new(path, self.render(entry)?);
+            let scan = self.scan(&file);
+            take(file).map(|()| (path.as_str(), scan))
+        });
+        let downloads = || {
+            let files =
+                self.downloads()?.into_par_iter().filter(|file| !self.has(file.path.as_str()));
+            let paths = files.map(|file| {
+                let path = file.path.to_string();
+                take(file).map(|()| path)
+            });
+            paths.collect::<Result<_>>()
+        };
+        let (downloads, scans) = rayon::join(downloads, || scans.collect::<Result<_>>());
+        Ok(self.audit(&scans?, &downloads?))
     }
 
     /// One file of the output, if there is one at `path`.
@@ -130,8 +141,7 @@ impl<'a> Site<'a> {
             Entry::Text(text) => text.clone(),
             Entry::Copy(path) => return Ok(self.project.read(path)?),
         };
-        // A copy, since a grown buffer has up to twice the room and shrinking it need not return that.
-        Ok(text.as_bytes().to_vec())
+        Ok(text.into_bytes())
     }
 
     /// The modules that have a page, by name.
