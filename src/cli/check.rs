@@ -1,5 +1,6 @@
 //! `ccgm check`
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use anstream::{eprintln, println};
@@ -83,15 +84,19 @@ impl Args {
 /// Applies fixes until there are none, and returns the findings that are left.
 fn mend(root: &Utf8Path, check: impl Fn() -> Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
     let mut findings = check();
+    let mut totals = BTreeMap::<_, usize>::new();
     for _ in 0..MAX_FIX_PASSES {
         let mended = fix::apply(root, &findings)?;
         if mended.is_empty() {
             break;
         }
         for (path, edits) in mended {
-            eprintln!("fixed {} in {}", count(edits, "finding"), path.as_str().escape_debug());
+            *totals.entry(path.to_string()).or_default() += edits;
         }
         findings = check();
+    }
+    for (path, edits) in totals {
+        eprintln!("fixed {} in {}", count(edits, "finding"), path.escape_debug());
     }
     Ok(findings)
 }

@@ -28,13 +28,16 @@ pub(super) fn meant<'a>(written: &str, known: &[&'a str]) -> Option<Meant<'a>> {
     }
     let fold = |name: &str| name.replace(['-', '_'], "").to_lowercase();
     let written = fold(written);
-    let tolerance = match written.len() {
-        0..4 => 0,
+    let tolerance = |name: &str| match written.len() {
+        0..3 => 0,
+        // Names this short resemble each other, so only a dropped letter counts.
+        3 => usize::from(name.len() == 4),
         4..9 => 1,
         _ => 2,
     };
     let distances = known.iter().map(|&name| (strsim::osa_distance(&written, &fold(name)), name));
-    let (distance, name) = distances.min().filter(|&(distance, _)| distance <= tolerance)?;
+    let (distance, name) =
+        distances.min().filter(|&(distance, name)| distance <= tolerance(name))?;
     Some(Meant { name, is_certain: distance == 0 })
 }
 
@@ -59,6 +62,7 @@ mod tests {
             ("Bash", None),
             ("web_fetch", Some(("WebFetch", true))),
             ("Bsah", Some(("Bash", false))),
+            ("Bsh", Some(("Bash", false))),
             ("CronUpdate", None),
             ("LSX", None),
         ] {

@@ -1,5 +1,6 @@
 //! What the keys of a rule, an agent or a skill must say for the client to use the file.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::Check;
@@ -8,7 +9,7 @@ use crate::claude::component::Kind;
 use crate::claude::front_matter::Reading;
 use crate::claude::shape::{Loss, MODES};
 use crate::diagnostic::{rules, suggest};
-use crate::lint::settings;
+use crate::lint::{MAX_PER_FILE, names, settings};
 
 rules! {
     /// Claude Code skips an agent.
@@ -28,7 +29,7 @@ rules! {
     ///
     /// A description is text, and is cut at 1,536 characters together with `when_to_use`. An
     /// agent's `permissionMode` is one of the modes, and `hooks` has the shape that it has in
-    /// settings.
+    /// settings. The names of tools are case-sensitive, and a model must be spelt right.
     VALUE_IGNORED: Warning = "front-matter-value-ignored";
 
     /// A skill's `name` is not the name of its folder.
@@ -50,9 +51,15 @@ rules! {
 }
 
 const MAX_PATTERNS: usize = 1000;
+/// Used only to recognise misspellings.
+const MODELS: &[&str] = &["haiku", "inherit", "opus", "sonnet"];
 
 impl Check<'_> {
     pub(super) fn fields(&mut self) {
+        if self.component.kind != Kind::Rule {
+            self.tools();
+            self.model();
+        }
         match self.component.kind {
             Kind::Memory => {}
             Kind::Rule => {
@@ -94,6 +101,27 @@ impl Check<'_> {
             let help = suggest(mode, MODES.iter().copied(), format!("use {}", MODES.join(", ")));
             let message = format!("`{mode}` is no permission mode");
             self.report(VALUE_IGNORED, "permissionMode", message, help);
+        }
+    }
+
+    fn tools(&mut self) {
+        for key in ["tools", "disallowedTools", "allowed-tools", "disallowed-tools"] {
+            let Some(value) = self.front.fields.get(key) else { continue };
+            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let list = items.iter().filter_map(Value::as_str).join(",");
+            for name in tool_names(&list).unique().take(MAX_PER_FILE) {
+                if let Some(meant) = names::meant(name, names::TOOLS) {
+                    let message = format!("there is no tool `{name}`");
+                    self.report(VALUE_IGNORED, key, message, meant.help());
+                }
+            }
+        }
+    }
+
+    fn model(&mut self) {
+        let Some(model) = self.front.text("model") else { return };
+        if let Some(meant) = names::meant(model, MODELS).filter(|meant| !meant.is_certain) {
+            self.report(VALUE_IGNORED, "model", format!("`{model}` is no model"), meant.help());
         }
     }
 
@@ -181,6 +209,19 @@ impl Check<'_> {
             }
         }
     }
+}
+
+/// The names in a list such as `Read, Bash(git add:*) Grep`, without what is in parentheses.
+fn tool_names(list: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    list.split(move |c: char| {
+        depth = match c {
+            '(' => depth + 1,
+            ')' => depth.saturating_sub(1),
+            _ => depth,
+        };
+        depth > 0 || c == ')' || c == ',' || c.is_whitespace()
+    })
 }
 
 /// How many patterns the braces expand to, or fewer where they nest.

@@ -34,8 +34,8 @@ rules! {
 
     /// A field of a hook has no effect where it stands.
     ///
-    /// `once` counts only in a skill's front matter, and an `async` hook cannot block, whatever its
-    /// `onFailure` says.
+    /// `once` counts only in a skill's front matter, an `async` hook cannot block, whatever its
+    /// `onFailure` says, and an empty `command` runs nothing.
     NO_EFFECT: Warning = "hook-field-ignored";
 }
 
@@ -64,6 +64,7 @@ impl Check<'_> {
                     self.timeout(handler);
                     self.condition(&event.key, handler);
                     self.cannot_block(handler);
+                    self.runs_nothing(handler);
                 }
             }
         }
@@ -115,6 +116,15 @@ impl Check<'_> {
         } else if joins_rules(rule) {
             let message = format!("`{rule}` is read as one rule, which never matches");
             self.report(NEVER_TRUE, &node.span, message, "give each rule a handler of its own");
+        }
+    }
+
+    fn runs_nothing(&mut self, handler: &Node) {
+        if let Some(node) = handler.get("command")
+            && node.as_str().is_some_and(|command| command.trim().is_empty())
+        {
+            let help = "write the command, or remove the hook";
+            self.report(NO_EFFECT, &node.span, "this hook's command is empty", help);
         }
     }
 

@@ -142,6 +142,8 @@ impl Check<'_> {
             Ok(rule) => rule,
             Err(problem) => {
                 let message = format!("`{text}` {problem}, so Claude Code drops it");
+                let help =
+                    corrected(text).map_or(help.to_owned(), |rule| format!("write `{rule}`"));
                 return self.report(SYNTAX, &node.span, message, help);
             }
         };
@@ -152,6 +154,20 @@ impl Check<'_> {
             self.report(NEVER_MATCHES, &node.span, format!("`{text}` never matches"), help);
         }
     }
+}
+
+/// The rule that was meant by one with a lower-case tool, or with a bare site or URL.
+fn corrected(text: &str) -> Option<String> {
+    let rule = Rule::parse(text).ok()?;
+    let tool = names::meant(rule.tool, TOOLS).map_or(rule.tool, |meant| meant.name);
+    let meant = match (tool, rule.specifier) {
+        ("WebFetch", Some(url)) if !url.starts_with("domain:") => {
+            let site = url.split_once("://").map_or(url, |(_, rest)| rest);
+            format!("WebFetch(domain:{})", site.split(['/', ':']).next()?)
+        }
+        _ => text.replacen(rule.tool, tool, 1),
+    };
+    (meant != text && parse(&meant).is_ok()).then_some(meant)
 }
 
 /// Why a path rule is dead, and the rule that its author meant.

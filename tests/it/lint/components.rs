@@ -143,3 +143,16 @@ fn a_credential_is_reported_without_being_shown() {
     );
     assert!(!output.contains(&token) && output.contains("1 error"));
 }
+
+#[test]
+fn tools_and_models_are_spelt_right() {
+    let cases = [
+        (PASSES, "agents/a.md", "tools: Read, Bash(cat read, grep) NewTool\nmodel: opusplan"),
+        ("front-matter-value-ignored", "agents/b.md", "tools: [Read, Bsh]"),
+        ("front-matter-value-ignored", "agents/c.md", "model: sonet"),
+        ("front-matter-value-ignored", "commands/d.md", "allowed-tools: bash(git add:*)"),
+    ];
+    assert_cases(cases.map(|(id, target, keys)| {
+        (id, target.to_owned(), format!("---\nname: a\ndescription: A.\n{keys}\n---\n"))
+    }));
+}

@@ -81,3 +81,10 @@ fn a_link_and_a_mode_survive_and_other_files_are_left_alone() {
     sandbox.run("check --fix --strict").success();
     assert_eq!(sandbox.read("modules/m/rules/off.md"), rule);
 }
+
+#[test]
+fn a_file_that_takes_two_passes_is_named_once() {
+    let sandbox = Sandbox::new();
+    sandbox.module("m", &[("rules/a.md", "\n---\nglobs: src/a.ts\n---\n")], json!({}));
+    sandbox.run("check --fix").success().stderr_eq("fixed 2 findings in modules/m/rules/a.md\n");
+}

@@ -45,6 +45,7 @@ pub(super) fn shapes() -> Vec<(&'static str, Value)> {
         ("hook-if-never-true", hook("Stop", "", &json!({ "if": "Bash(git *)" }))),
         ("hook-if-never-true", guard(json!({ "if": "Bash(git *" }))),
         ("hook-if-never-true", guard(json!({ "if": "Bash(git *)|Bash(gh *)" }))),
+        ("hook-field-ignored", guard(json!({ "command": " " }))),
         ("hook-field-ignored", guard(json!({ "once": true }))),
         ("hook-field-ignored", guard(json!({ "async": true, "onFailure": "block" }))),
     ]
@@ -129,6 +130,15 @@ fn permission_rules() {
     assert_fragments(
         allowed.chain(others).map(|(id, lists)| (id, json!({ "permissions": lists }))),
     );
+}
+
+#[test]
+fn a_dropped_rule_is_shown_as_it_was_meant() {
+    let sandbox = Sandbox::new();
+    let rules = json!({ "permissions": { "allow": ["bash(ls:*)", "WebFetch(https://a.org/b)"] } });
+    sandbox.module("m", &[("settings.json", &rules.to_string())], json!({}));
+    let helps = Vec::from_iter(findings(&sandbox).iter().map(|found| found["help"].clone()));
+    assert_eq!(helps, ["write `Bash(ls:*)`", "write `WebFetch(domain:a.org)`"]);
 }
 
 #[test]
