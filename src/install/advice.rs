@@ -3,13 +3,12 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
-use super::Proposal;
 use super::answers::BINARY;
 use super::document::Document;
 use super::proposal::Change;
+use super::{Folder, Proposal, twins};
 use crate::catalog::{Plan, Scope};
 use crate::claude::component::Component;
-use crate::claude::folder::{self, Folder};
 use crate::claude::settings::{self, Registration};
 use crate::fs;
 
@@ -102,7 +101,7 @@ pub(crate) fn afterwards(proposal: &Proposal<'_>) -> Vec<String> {
     };
     let hooks = after.iter().flat_map(|file| settings::registrations(&file.value)).collect_vec();
     let stranded = stranded_hooks(changes, &hooks, &path);
-    [stranded, doubled_hooks(&hooks, &path), hidden_commands(proposal)].concat()
+    [stranded, doubled_hooks(&hooks, proposal.folder), hidden_commands(proposal)].concat()
 }
 
 /// Hooks that stay in the settings though the script that they run is removed. Python exits with 2
@@ -121,17 +120,13 @@ fn stranded_hooks(changes: &[Change], hooks: &[Registration<'_>], path: &Utf8Pat
         .collect()
 }
 
-/// Hooks that differ only in how they spell the Claude folder, as the user's own and its imported
-/// copy do. The client runs both.
-fn doubled_hooks(hooks: &[Registration<'_>], path: &Utf8Path) -> Vec<String> {
-    let absolute = |word: String| match folder::split(&word) {
-        Some((Folder::Home, target)) => path.with_file_name(target).into_string(),
-        _ => word,
-    };
-    let words = |runs: &str| shlex::split(runs).unwrap_or_else(|| vec![runs.to_owned()]);
-    let key = |runs| words(runs).into_iter().map(absolute).collect_vec();
+/// Hooks that differ only in how they spell the Claude folder, in groups that are no twins. The
+/// client runs both.
+fn doubled_hooks(hooks: &[Registration<'_>], folder: &Folder) -> Vec<String> {
+    let path = folder.dir.join(settings::FILE);
     let spellings = hooks.iter().unique_by(|hook| (hook.event, hook.matcher, hook.runs));
-    let doubled = spellings.duplicates_by(|hook| (hook.event, hook.matcher, key(hook.runs)));
+    let doubled =
+        spellings.duplicates_by(|hook| (hook.event, hook.matcher, twins::words(hook.runs, folder)));
     doubled
         .map(|Registration { event, runs, .. }| {
             format!("{path} has the {event} hook `{runs}` in two spellings; take yours out")

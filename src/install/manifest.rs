@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::content::{Content, Fingerprint, Mode};
 use super::document::Document;
+use super::twins::Original;
 use super::{Choice, Folder, Given, Origin, Source, backup, takeover};
 use crate::catalog::Scope;
 use crate::claude::settings;
@@ -110,6 +111,9 @@ pub(super) struct Merged {
     pub(super) before: Option<Value>,
     /// The backup that holds the file as it was before the first merge.
     pub(super) backup: Option<Confined>,
+    /// The user's entries that are out of the file while a fragment has them in another spelling.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) originals: Vec<Original>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

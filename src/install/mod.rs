@@ -21,6 +21,7 @@ mod source;
 pub(crate) mod status;
 mod takeover;
 mod transaction;
+mod twins;
 pub(crate) mod uninstall;
 mod unpack;
 mod verify;

@@ -60,6 +60,8 @@ pub(crate) struct Report {
     pub(crate) backup: Option<Utf8PathBuf>,
     /// The modules that are installed afterwards.
     pub(crate) modules: Vec<String>,
+    /// The modules that are taken out.
+    pub(crate) removed: Vec<String>,
 }
 
 #[derive(Debug)]

@@ -241,7 +241,7 @@ impl Takeover<'_> {
         let now = Some(original.map_or_else(|| Value::Object(Map::new()), |file| file.value));
         let (Slot { before, .. }, _) =
             reconcile(Slot { now, before: None }, None, combined(&fragments).as_ref(), false);
-        Ok(Some(Merged { fragments, before, backup }))
+        Ok(Some(Merged { fragments, before, backup, originals: Vec::new() }))
     }
 }
 

@@ -70,16 +70,20 @@ impl Consent {
     /// A dry run lists every action. Otherwise new files are only counted.
     fn show(&self, proposal: &Proposal<'_>) {
         let (dir, report) = (&proposal.folder.dir, &proposal.report);
-        let modules = count(report.modules.len(), "module");
-        if report.changes.is_empty() {
-            println!("{BOLD}{dir}{BOLD:#}: {modules}, nothing to change");
-        } else {
-            let names = report.modules.join(", ");
-            println!(
-                "{BOLD}{dir}{BOLD:#}: {modules}{}{names}",
-                if names.is_empty() { "" } else { ": " }
-            );
-        }
+        let named =
+            |names: &[String]| format!("{}: {}", count(names.len(), "module"), names.join(", "));
+        let heading = match (&report.modules[..], &report.removed[..]) {
+            (modules, _) if report.changes.is_empty() => {
+                format!("{}, nothing to change", count(modules.len(), "module"))
+            }
+            ([], []) => count(0, "module"),
+            (modules, []) => named(modules),
+            ([], removed) => format!("takes out {}", named(removed)),
+            (modules, removed) => {
+                format!("takes out {}; leaves {}", removed.join(", "), named(modules))
+            }
+        };
+        println!("{BOLD}{dir}{BOLD:#}: {heading}");
         let (listed, counted): (Vec<_>, Vec<_>) = (report.changes.iter())
             .filter(|change| self.dry_run || change.verb != Verb::Write)
             .partition(|change| self.dry_run || change.replaces() || change.verb == Verb::Merge);

@@ -37,7 +37,17 @@ impl Draft<'_> {
             before: last.as_ref().and_then(|last| last.before.clone()),
         };
         if let Some(old) = &old {
-            let is_current = old.fingerprint == new.fingerprint;
+            if !old.is_link() && !new.is_link() {
+                // The user's mode stays, but for a run bit that the module has changed since, or
+                // that a forced install brings back.
+                let was_executable = last.as_ref().is_some_and(|last| last.executable);
+                let is_lost = owned.executable && !old.mode.is_executable();
+                let is_forced = is_lost && self.overwrite == Overwrite::Edited;
+                let is_same = was_executable == owned.executable && !is_forced;
+                new.mode =
+                    if is_same { old.mode } else { old.mode.with_executable(owned.executable) };
+            }
+            let is_current = *old == new;
             match (&last, self.overwrite) {
                 (None, _) if is_current => owned.before = Some(Before::Same),
                 (None, Overwrite::Nothing) => {
@@ -47,7 +57,7 @@ impl Draft<'_> {
                 (None, _) => owned.before = Some(Before::Backup(self.backup.clone())),
                 (Some(_), _) if is_current => {}
                 (Some(last), Overwrite::Nothing | Overwrite::Foreign)
-                    if last.fingerprint != old.fingerprint =>
+                    if ![&last.fingerprint, &new.fingerprint].contains(&&old.fingerprint) =>
                 {
                     self.keep(&target, "which you edited; `--force` replaces it");
                     self.manifest
@@ -59,16 +69,6 @@ impl Draft<'_> {
                     owned.before = Some(Before::Backup(self.backup.clone()));
                 }
                 (Some(_), _) => {}
-            }
-            if !old.is_link() && !new.is_link() {
-                // The user's mode stays, but for a run bit that the module has changed since, or
-                // that a forced install brings back.
-                let was_executable = last.is_some_and(|last| last.executable);
-                let is_lost = owned.executable && !old.mode.is_executable();
-                let is_forced = is_lost && self.overwrite == Overwrite::Edited;
-                let is_same = was_executable == owned.executable && !is_forced;
-                new.mode =
-                    if is_same { old.mode } else { old.mode.with_executable(owned.executable) };
             }
         }
         self.manifest.owned.insert(target.clone(), owned);

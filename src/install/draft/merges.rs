@@ -1,6 +1,7 @@
 //! JSON files that the modules share with each other and with the user.
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Draft, Overwrite};
@@ -11,6 +12,7 @@ use crate::install::document::{self, Document};
 use crate::install::entries::{Slot, reconcile};
 use crate::install::manifest::{Fragment, Merged, combined};
 use crate::install::proposal::Change;
+use crate::install::twins::Twins;
 use crate::install::{Verb, advice, backup, takeover};
 
 impl Draft<'_> {
@@ -26,12 +28,25 @@ impl Draft<'_> {
         let old = combined(&last.fragments).filter(|_| file.is_some());
         let new = combined(&fragments);
         let mut now = file.as_ref().map(|file| file.value.clone());
+        let before = last.before.take();
+        let sides = [&old, &new, &before].map(|it| it.as_ref().unwrap_or(&Value::Null));
+        let twins = Twins { folder: self.folder, old: sides[0], new: sides[1], before: sides[2] };
         if let Some(settings) = now.as_mut().filter(|_| target.as_str() == settings::FILE) {
             self.mend(settings);
+            let originals = twins.set_aside(settings);
+            for place in originals.iter().map(|it| format!("{}.{}", it.section, it.key)).dedup() {
+                self.warn(format!(
+                    "a module's version replaces your like entry in `{place}`, until you uninstall"
+                ));
+            }
+            last.originals.extend(originals);
         }
-        let slot = Slot { now, before: last.before.take() };
+        let slot = Slot { now, before: before.clone() };
         let force = self.overwrite == Overwrite::Edited;
-        let (Slot { now, before }, edited) = reconcile(slot, old.as_ref(), new.as_ref(), force);
+        let (Slot { mut now, before }, edited) = reconcile(slot, old.as_ref(), new.as_ref(), force);
+        if let Some(now) = &mut now {
+            twins.put_back(now, &mut last.originals);
+        }
         for place in edited {
             self.warn(format!("kept your change to `{place}` in {target}; `--force` undoes it"));
         }
@@ -52,7 +67,7 @@ impl Draft<'_> {
         }
         if !fragments.is_empty() {
             self.expected.push(target.clone());
-            self.manifest.merged.insert(target, Merged { fragments, before, backup: last.backup });
+            self.manifest.merged.insert(target, Merged { fragments, before, ..last });
         }
         Ok(())
     }

@@ -183,9 +183,11 @@ impl<'f> Draft<'f> {
     }
 
     fn proposal(self, empty_folders: Vec<Confined>, needs_backup: bool) -> Proposal<'f> {
-        let Self { folder, backup, manifest, mut report, expected, .. } = self;
+        let Self { folder, backup, previous, manifest, mut report, expected, .. } = self;
         let backup = needs_backup.then_some(backup);
         report.backup = backup.as_ref().map(|name| folder.dir.join(backup::FOLDER).join(name));
+        let before = previous.into_iter().flat_map(|it| it.installed.into_keys());
+        report.removed = before.filter(|name| !manifest.installed.contains_key(name)).collect();
         report.modules = manifest.installed.into_keys().collect();
         Proposal { folder, report, backup, empty_folders, expected }
     }

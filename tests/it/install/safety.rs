@@ -138,7 +138,7 @@ fn nothing_is_removed_through_a_folder_that_links_into_the_source() {
 fn a_hook_that_would_run_twice_and_a_command_that_a_skill_hides_are_named() {
     let sandbox = collection();
     let command = sandbox.path("~/.claude/hooks/guard.sh");
-    let own = json!({ "hooks": [{ "type": "command", "command": command }] });
+    let own = json!({ "hooks": [{ "type": "command", "command": command, "timeout": 9 }] });
     sandbox.file(SETTINGS, json!({ "hooks": { "Stop": [own] } }).to_string());
     let warnings = sandbox.run("install --preset standard --add extra --yes").success().stderr();
     assert_has(&warnings, "hook `$HOME/.claude/hooks/guard.sh` in two spellings");

@@ -48,13 +48,59 @@ fn the_users_own_variables_outlive_an_uninstall() {
 }
 
 #[test]
+fn imported_and_mended_entries_stand_in_for_their_originals() {
+    let sandbox = Sandbox::new();
+    let script = sandbox.path("~/.claude/hooks/n.sh");
+    let group = |command: Value, timeout| json!([{ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }]);
+    let user = json!({
+        "hooks": { "stop": group(json!("true"), 30000), "SessionEnd": group(json!(script), 5) },
+        "permissions": { "allow": ["Read", "bash(ls:*)", "Grep"] },
+    });
+    sandbox.file(SETTINGS, user.to_string()).file("~/.claude/hooks/n.sh", "true");
+    sandbox.run("import ../home/.claude").success();
+    sandbox.script("modules/personal/hooks/n.sh", "true");
+    let fragment = "modules/personal/settings.partial.json";
+    sandbox.file(fragment, sandbox.read(fragment).replace("bash(", "Bash("));
+    sandbox.run("check --fix").success();
+    let fixed = sandbox.run("install --add personal --yes").success().stderr();
+    assert_has(&fixed, "replaces your like entry in `hooks.SessionEnd`");
+    let settings = sandbox.json(SETTINGS);
+    assert_eq!(settings["hooks"], sandbox.json(fragment)["hooks"]);
+    assert_eq!(settings["permissions"]["allow"], json!(["Read", "Grep", "Bash(ls:*)"]));
+    assert_has(&sandbox.run("install --yes").success().stdout(), "nothing to change");
+    sandbox.run("status").success();
+
+    // The manifest alone brings the entries back, each in its place.
+    let backup = sandbox.json(MANIFEST)["backups"][0].as_str().unwrap().to_owned();
+    std::fs::remove_file(format!("{backup}/settings.json")).unwrap();
+    assert_has(&sandbox.run("uninstall --yes").success().stdout(), "takes out 1 module: personal");
+    assert_eq!(sandbox.json(SETTINGS).to_string(), user.to_string());
+    assert_eq!(mode(&sandbox, "~/.claude/hooks/n.sh") & 0o111, 0);
+}
+
+#[test]
+fn an_entry_that_is_mended_after_the_install_stands_in_too() {
+    let sandbox = Sandbox::new();
+    let user =
+        r#"{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"true","timeout":3000}]}]}}"#;
+    sandbox.file(SETTINGS, user).module("m", &[("settings.json", user)], json!({}));
+    for command in ["install --add m --yes", "check --fix", "install --yes"] {
+        sandbox.run(command).success();
+    }
+    assert_eq!(sandbox.json(SETTINGS), sandbox.json("modules/m/settings.json"));
+    sandbox.run("uninstall --yes").success();
+    assert_eq!(sandbox.json(SETTINGS).to_string(), user);
+}
+
+#[test]
 fn one_module_goes_unless_another_needs_it_and_an_update_does_not_bring_it_back() {
     let sandbox = collection();
     sandbox.run("install --preset standard --add guard --yes").success();
     assert_has(&sandbox.run("uninstall base --yes").code(1).stderr(), "needed by guard");
     assert_has(&sandbox.run("uninstall gaurd --yes").code(1).stderr(), "did you mean `guard`?");
     sandbox.run("uninstall guard").code(1);
-    sandbox.run("uninstall guard --yes").success();
+    let plan = sandbox.run("uninstall guard --yes").success().stdout();
+    assert_has(&plan, "takes out guard; leaves 1 module: base");
     assert_eq!(sandbox.json(SETTINGS), sandbox.json("modules/base/settings.json"));
     assert_has(&sandbox.run("install --yes").success().stdout(), "1 module, nothing to change");
 }
