@@ -1,5 +1,9 @@
 //! Whether the default branch has all the work of another, however it got there.
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
 use crate::git::{Error, Git};
 
 /// The way in which a branch's work reached the default branch.
@@ -16,12 +20,9 @@ pub(super) fn how(git: &Git, branch: &str, default: &str) -> Result<Option<Merge
     if git.run(&["rev-list", "-1", &ahead, "--"])?.is_empty() {
         return Ok(Some(Merge::Ancestor));
     }
-    let is_upstream = |tip: &str| -> Result<bool, Error> {
-        Ok(git.run(&["cherry", default, tip])?.lines().all(|commit| commit.starts_with('-')))
-    };
-    // `cherry` skips merge commits, and one of those may hold changes of its own.
+    // A merge commit has no patch to compare, and may hold changes of its own.
     let has_merges = !git.run(&["rev-list", "-1", "--merges", &ahead, "--"])?.is_empty();
-    if !has_merges && is_upstream(branch)? {
+    if !has_merges && is_upstream(git, branch, default)? {
         return Ok(Some(Merge::Rebase));
     }
     let base = git.run(&["merge-base", default, branch])?;
@@ -34,5 +35,28 @@ pub(super) fn how(git: &Git, branch: &str, default: &str) -> Result<Option<Merge
     let identity = ["-c", "user.name=ccgm", "-c", "user.email=ccgm@localhost"];
     let commit = ["commit-tree", "--no-gpg-sign", "-m", "squash", "-p", &base, &work];
     let squashed = git.run(&[&identity[..], &commit].concat())?;
-    Ok(is_upstream(&squashed)?.then_some(Merge::Squash))
+    Ok(is_upstream(git, &squashed, default)?.then_some(Merge::Squash))
+}
+
+/// Whether each commit that only `tip` has makes the same change as one that only `default` has.
+fn is_upstream(git: &Git, tip: &str, default: &str) -> Result<bool, Error> {
+    let range = format!("{default}...{tip}");
+    let side = |side| git.run(&["rev-list", "--cherry-mark", "--no-merges", side, &range, "--"]);
+    let ours = side("--right-only")?;
+    if !ours.lines().all(|commit| commit.starts_with('=')) {
+        return Ok(false);
+    }
+    // Git's match ignores white space, where a change of indentation is work too.
+    let changes = |marked: &str| -> Result<HashSet<_>, Error> {
+        let matched = marked.lines().filter_map(|commit| commit.strip_prefix('='));
+        matched.map(|commit| changed_lines(git, commit)).try_collect()
+    };
+    Ok(changes(&ours)?.is_subset(&changes(&side("--left-only")?)?))
+}
+
+/// The lines that a commit adds and removes, byte for byte.
+fn changed_lines(git: &Git, commit: &str) -> Result<Vec<u8>, Error> {
+    let patch = git.pipe(&["diff-tree", "--patch", "--root", commit, "--"], b"")?;
+    let lines = patch.split_inclusive(|&byte| byte == b'\n');
+    Ok(lines.filter(|line| matches!(line, [b'+' | b'-', ..])).flatten().copied().collect())
 }

@@ -1,5 +1,6 @@
 //! What would be lost with a worktree.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -55,10 +56,14 @@ impl Repository {
         let options = "status --porcelain -z --no-renames --untracked-files=normal --ignored=matching \
                        --ignore-submodules=none";
         let status = git.run(&options.split_whitespace().collect::<Vec<_>>())?;
+        let index = git.run(&["ls-files", "-z", "-v", "--stage"])?;
+        let index: Vec<_> = index.split('\0').filter_map(|entry| entry.split_once('\t')).collect();
+        let sources = source_folders(index.iter().map(|&(_, path)| path.into()));
         let (mut changed, mut untracked, mut ignored) =
-            (hidden_changes(&git, dir)?, vec![], vec![]);
+            (hidden_changes(&git, dir, &index)?, vec![], vec![]);
         for (state, path) in status.split('\0').filter_map(|entry| entry.split_at_checked(3)) {
             match state {
+                "!! " if is_build_output(path.into(), &sources) => {}
                 "!! " => ignored.extend(self.only_copy(dir, path)?),
                 "?? " => untracked.push(path.to_owned()),
                 _ => changed.push(path.to_owned()),
@@ -75,11 +80,6 @@ impl Repository {
 
     /// A file at or below an ignored `entry` that the main checkout has no copy of.
     fn only_copy(&self, dir: &Utf8Path, entry: &str) -> Result<Option<String>> {
-        let entry = Utf8Path::new(entry);
-        let is_secret = entry.file_name().is_some_and(|name| name.starts_with(".env"));
-        if entry.iter().any(is_disposable) && !is_secret {
-            return Ok(None);
-        }
         let is_cache = |path: &Path| {
             path.file_name().is_some_and(|name| is_disposable(&name.to_string_lossy()))
                 || path.join("CACHEDIR.TAG").is_file()
@@ -97,6 +97,20 @@ impl Repository {
     }
 }
 
+/// The folders with tracked files, other than those that only keep a folder in git.
+fn source_folders<'a>(tracked: impl Iterator<Item = &'a Utf8Path>) -> HashSet<&'a Utf8Path> {
+    let is_placeholder = |name| matches!(name, ".gitkeep" | ".gitignore" | ".keep");
+    let files = tracked.filter(|file| !file.file_name().is_some_and(is_placeholder));
+    files.flat_map(Utf8Path::ancestors).collect()
+}
+
+/// A `build` folder that holds tracked files is source, and a key that is ignored in it is no output.
+fn is_build_output(entry: &Utf8Path, sources: &HashSet<&Utf8Path>) -> bool {
+    let is_secret = entry.file_name().is_some_and(|name| name.starts_with(".env"));
+    let mut places = entry.ancestors().filter(|place| !sources.contains(place));
+    !is_secret && places.any(|place| place.file_name().is_some_and(is_disposable))
+}
+
 fn is_disposable(name: &str) -> bool {
     DISPOSABLE.split_whitespace().any(|it| it == name)
         || DISPOSABLE_ENDINGS.iter().any(|ending| name.ends_with(ending))
@@ -109,11 +123,10 @@ fn is_copy(file: &Utf8Path, other: &Utf8Path, worktree: &Utf8Path) -> bool {
 }
 
 /// Edited files that `status` leaves out because they are assume-unchanged or skip-worktree.
-fn hidden_changes(git: &Git, dir: &Utf8Path) -> Result<Vec<String>> {
+fn hidden_changes(git: &Git, dir: &Utf8Path, index: &[(&str, &str)]) -> Result<Vec<String>> {
     let mut changed = Vec::new();
-    for entry in git.run(&["ls-files", "-z", "-v", "--stage"])?.split('\0') {
-        if let Some((facts, path)) = entry.split_once('\t')
-            && !facts.starts_with('H')
+    for &(facts, path) in index {
+        if !facts.starts_with('H')
             && dir.join(path).is_file()
             && !facts.contains(&git.run(&["hash-object", "--", path])?)
         {

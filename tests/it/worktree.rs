@@ -317,3 +317,32 @@ BRANCHES
 
 "#]]);
 }
+
+#[test]
+fn a_change_of_indentation_after_the_merge_keeps_the_branch() {
+    let sandbox = repository();
+    for (name, flags) in [("amended", "--amend --no-edit"), ("continued", "-m dedent")] {
+        let dir = unit(&sandbox, name, &[]);
+        let file = format!("{dir}/{name}.py");
+        sandbox.file(&file, "if a:\n    b\n    c\n");
+        sandbox.git(&format!("-C {dir} add ."));
+        sandbox.git(&format!("-C {dir} commit -q -m first"));
+        squash(&sandbox, name);
+        sandbox.file(&file, "if a:\n    b\nc\n");
+        sandbox.git(&format!("-C {dir} commit -q -a {flags}"));
+    }
+    sandbox.git("push -q origin main");
+    assert_eq!(sweep(&sandbox, "")[2..], ["amended kept unmerged", "continued kept unmerged"]);
+}
+
+#[test]
+fn an_ignored_file_among_sources_is_kept_whatever_their_folder_is_called() {
+    let sandbox = repository();
+    sandbox.file(".gitignore", "*.key\n*.o\n/dist/*\n!.gitkeep\n");
+    sandbox.file("build/sign.sh", "").file("dist/.gitkeep", "").commit();
+    sandbox.git("push -q origin main");
+    let (key, output) = (unit(&sandbox, "key", &[]), unit(&sandbox, "output", &[]));
+    sandbox.file(&format!("{key}/build/release.key"), "only here");
+    sandbox.file(&format!("{output}/build/a.o"), "").file(&format!("{output}/dist/a.js"), "");
+    assert_eq!(sweep(&sandbox, "")[..2], ["key: preserved ignored-files", "output: removed clean"]);
+}
