@@ -31,7 +31,7 @@ const ISSUED: [(&str, &str); 13] = [
 /// What only its surroundings give away, and personal data. Where a pattern captures, the capture
 /// is the secret and the rest stays. A value that starts with `$`, `<` or `[` is a variable, a
 /// placeholder or an earlier redaction.
-const LIKELY: [(&str, &str); 10] = [
+const LIKELY: [(&str, &str); 13] = [
     ("jwt", r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
     (
         "bearer-token",
@@ -42,6 +42,19 @@ const LIKELY: [(&str, &str); 10] = [
     (
         "password",
         r#"(?i)--(?:password|passwd|pass|token|secret|api-key)[= ]("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[-][^\s`]*)"#,
+    ),
+    // Short flags that carry a password, known by their program.
+    (
+        "password",
+        r#"\b(?:mysql\w*|mariadb)\b[^\n;&|]{0,200}? -p("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[][^\s`]*)"#,
+    ),
+    (
+        "password",
+        r#"\b(?:sshpass|(?:docker|podman) login[^\n;&|]{0,200}?) -p ?("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[][^\s`]*)"#,
+    ),
+    (
+        "password",
+        r#"\bcurl\b[^\n;&|]{0,200}? (?:-u ?|--user[= ])["']?[^\s:]+:([^\s"'`$<\[][^\s"'`]*)"#,
     ),
     (
         "secret",
@@ -96,18 +109,40 @@ pub(crate) fn find(text: &str) -> impl Iterator<Item = Secret> {
 pub(crate) fn redact(text: &str) -> String {
     let mut text = replace(text, issued(text));
     for (kind, regex) in EACH_LIKELY.iter() {
-        let spans = regex.captures_iter(text.as_bytes()).map(|found| secret_part(&found));
-        let spans = spans.filter(|span| *kind != "email" || is_mailbox(&text[span.clone()]));
-        text = replace(&text, spans.map(|span| Secret { kind, span }));
+        text = replace(&text, likely(kind, regex, &text));
     }
     text
 }
 
 /// Whether [`redact`] would remove anything from `text` but personal data.
 pub(crate) fn may_hold_credential(text: &str) -> bool {
-    let mut likely =
+    let mut patterns =
         EACH_LIKELY.iter().filter(|(kind, _)| !matches!(*kind, "email" | "phone" | "address"));
-    issued(text).next().is_some() || likely.any(|(_, regex)| regex.is_match(text.as_bytes()))
+    issued(text).next().is_some()
+        || patterns.any(|(kind, regex)| likely(kind, regex, text).next().is_some())
+}
+
+fn likely(kind: &'static str, regex: &Regex, text: &str) -> impl Iterator<Item = Secret> {
+    let spans = regex.captures_iter(text.as_bytes()).map(|found| secret_part(&found));
+    let is_secret = move |span: &Range<usize>| match kind {
+        "email" => is_mailbox(&text[span.clone()]),
+        _ => !is_ordinary(&text[..span.start], &text[span.clone()]),
+    };
+    spans.filter(is_secret).map(move |span| Secret { kind, span })
+}
+
+/// A switch, the key of a table, or prose about a flag: `use_token=false`, `sort_key=name`,
+/// `pass --token to it`.
+fn is_ordinary(before: &str, value: &str) -> bool {
+    const WORDS: &str =
+        "true false none null flag option argument and for in is on or to when with";
+    const KEYS: [&str; 5] =
+        ["primary_key", "foreign_key", "sort_key", "partition_key", "cache_key"];
+    let word = value.trim_end_matches([',', '.', ';', ')']);
+    // In upper case, as in `COSMOS_PRIMARY_KEY`, such a name does hold a credential.
+    let name = before.trim_end_matches(['=', ':', ' ', '"', '\'']);
+    WORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word))
+        || KEYS.iter().any(|key| name.ends_with(key)) && value.len() < 20
 }
 
 /// `git@github.com` is the user name of a remote, and `logo@2x.png` is a file.
@@ -188,6 +223,10 @@ mod tests {
             ),
             ("postgres://app:p@ss@db/x", "postgres://app:[REDACTED:password]@db/x"),
             ("mysql --password hünter -v", "mysql --password [REDACTED:password] -v"),
+            ("mysql -uroot -phunter2 db", "mysql -uroot -p[REDACTED:password] db"),
+            ("sshpass -p hunter2 ssh h", "sshpass -p [REDACTED:password] ssh h"),
+            ("docker login -u a -p hunter2", "docker login -u a -p [REDACTED:password]"),
+            ("curl -s -u ann:hunter2 url", "curl -s -u ann:[REDACTED:password] url"),
             ("DB_PASSWORD='a b' make", "DB_PASSWORD=[REDACTED:secret] make"),
             (r#"{"api_key": "abcd"}"#, r#"{"api_key": [REDACTED:secret]}"#),
             ("password: hunter2", "password: [REDACTED:secret]"),
@@ -206,6 +245,9 @@ mod tests {
             "git clone git@github.com:acme/api.git",
             "pnpm add react@18.2.0 on 2026-08-01",
             "export logo@2x.png",
+            "Column(primary_key=True), sort_key=name, use_token=false",
+            "Pass --token to the CLI; the --password flag is gone",
+            "mysql -p db; mkdir -pv a; docker run -u 1:1 -p 80:80 x",
             "export GH_TOKEN=$TOKEN; max_tokens=4096",
             "Unexpected token: identifier",
             "Send a bearer token; see http://localhost:8080/a@b",
