@@ -32,15 +32,20 @@ pub(crate) fn around_compaction(event: &Event) -> Reply {
     }
 }
 
-/// Whether a command, or one in its `&&` or `;` list, merges a pull request or closes an issue.
-fn lands_work(command: &str) -> bool {
-    let words: Vec<_> = shlex::Shlex::new(command).collect();
-    let words: Vec<_> = words.iter().map(String::as_str).collect();
-    words.split_inclusive(|word| *word == "&&" || word.ends_with(';')).any(|part| match part {
-        _ if part.contains(&"--help") || part.contains(&"--disable-auto") => false,
-        ["gh", "pr", "merge" | "merge;", ..] => true,
-        ["gh", "issue", "close", issue, ..] => issue.contains(|c: char| c.is_ascii_digit()),
-        _ => false,
+/// Whether a command of the line merges a pull request or closes an issue.
+fn lands_work(line: &str) -> bool {
+    // Inside quotes this changes only the text of a word.
+    let line = line.replace("\\\n", "").replace([';', '&', '|'], " ; ").replace('\n', "\n; ");
+    let words: Vec<_> = shlex::Shlex::new(&line).collect();
+    words.split(|word| word == ";").any(|command| {
+        let words = command.iter().map(String::as_str).skip_while(|word| word.contains('='));
+        let words: Vec<_> = words.collect();
+        match words[..] {
+            _ if words.contains(&"--help") || words.contains(&"--disable-auto") => false,
+            ["gh", "pr", "merge", ..] => true,
+            ["gh", "issue", "close", issue, ..] => issue.contains(|c: char| c.is_ascii_digit()),
+            _ => false,
+        }
     })
 }
 
@@ -60,6 +65,9 @@ mod tests {
             ("gh pr merge 12 --squash", true),
             ("cd api && gh pr merge", true),
             ("gh issue close 7 -c 'it's done", true),
+            ("git push # first\ngh pr merge 5", true),
+            ("gh pr checks 5&&GH_REPO=a/b gh pr \\\n merge", true),
+            ("echo 'a;' gh pr merge", false),
             ("gh issue close", false),
             ("gh pr merge --help", false),
             ("gh pr view 12", false),
