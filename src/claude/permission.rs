@@ -141,13 +141,7 @@ pub(crate) struct Paths<'a> {
 impl Paths<'_> {
     /// Whether an absolute, normalised path is one of them.
     pub(crate) fn contains(&self, path: &Utf8Path) -> bool {
-        let matches = |glob: &str, name: &str| {
-            if is_simple(glob) {
-                return wildcard(glob, name);
-            }
-            globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name))
-        };
-        path.strip_prefix(&self.base).is_ok_and(|below| self.leads(below.iter(), matches))
+        path.strip_prefix(&self.base).is_ok_and(|below| self.leads(below.iter(), glob_matches))
     }
 
     fn covers(&self, other: &Paths<'_>) -> bool {
@@ -178,6 +172,18 @@ impl Paths<'_> {
         }
         !used.is_empty()
     }
+}
+
+/// Whether one file name matches a glob. One that is too long to be a name matches nothing.
+pub(crate) fn glob_matches(glob: &str, name: &str) -> bool {
+    const MAX_NAME: usize = 255;
+    if is_simple(glob) {
+        return wildcard(glob, name);
+    }
+    let start = glob.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
+    glob.len() <= MAX_NAME
+        && name.starts_with(start)
+        && globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name))
 }
 
 fn is_glob(name: &str) -> bool {

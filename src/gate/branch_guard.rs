@@ -27,12 +27,12 @@ pub(crate) fn command(text: &str, session: &Session<'_>) -> Option<String> {
             return None;
         }
         let checkout = case.checkout()?;
-        let branch = checkout.branch.as_deref()?;
-        let is_new = seen.insert((Rc::as_ptr(&checkout.repo), branch.to_owned()));
-        (is_new && is_guarded(&checkout.repo, branch, &settings)).then(|| {
-            let what = format!("`{}`", one_line(&case.command.to_string(), 200));
-            format!("{} {}", refusal(&what, &checkout.repo, branch), Hatch::MainCommit.hint())
-        })
+        let branch = (checkout.candidates())
+            .filter(|&branch| seen.insert((Rc::as_ptr(&checkout.repo), branch.to_owned())))
+            .find(|branch| is_guarded(&checkout.repo, branch, &settings))?;
+        let what = format!("`{}`", one_line(&case.command.to_string(), 200));
+        let refusal = refusal(&what, &checkout.repo, branch);
+        Some(format!("{refusal}{} {}", case.caveat(), Hatch::MainCommit.hint()))
     })
 }
 

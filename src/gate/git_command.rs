@@ -17,6 +17,7 @@ fn valued(subcommand: &str) -> &'static str {
         "branch" => "-u --set-upstream-to --sort --format --points-at",
         "checkout" => "-b -B --orphan",
         "switch" => "-c -C --create --force-create --orphan",
+        "rebase" => "-s -X -x --onto --strategy --strategy-option --exec",
         "restore" => "-s --source",
         "clean" => "-e --exclude",
         _ => "",

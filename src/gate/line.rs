@@ -36,7 +36,8 @@ impl<'a> Line<'a> {
         session: &'a Session<'a>,
         settings: &'a Settings<'a>,
     ) -> Result<Self, Limit> {
-        let analysis = shell::analyse(text, Start { cwd: &session.cwd, home: &session.home })?;
+        let start = Start { cwd: &session.cwd, home: &session.home, is_dir: Utf8Path::is_dir };
+        let analysis = shell::analyse(text, start)?;
         Ok(Self { session, settings, analysis, checkouts: OnceCell::new() })
     }
 
@@ -64,6 +65,16 @@ impl Case<'_> {
         self.line.checkouts.get_or_init(replay)[self.index].as_ref()
     }
 
+    /// A sentence for a refusal that may rest on an earlier command going wrong.
+    pub(super) fn caveat(&self) -> &'static str {
+        let has_switched = || self.checkout().is_some_and(Checkout::is_in_doubt);
+        if self.command.is_astray || self.git.is_some() && has_switched() {
+            " An earlier `cd` or switch of branch may fail; join the commands with `&&`."
+        } else {
+            ""
+        }
+    }
+
     pub(super) fn has_hatch(&self, hatch: Hatch) -> bool {
         hatch.is_open_for(self.command, self.session)
     }
@@ -73,9 +84,7 @@ impl Case<'_> {
         let is_protected = |name: &&str| self.settings.is_protected(name);
         match update.target {
             Target::Named(name) => Some(name).filter(is_protected).map(Into::into),
-            Target::Current => {
-                self.checkout()?.branch.as_deref().filter(is_protected).map(Into::into)
-            }
+            Target::Current => self.checkout()?.candidates().find(is_protected).map(Into::into),
             Target::All => self.checkout()?.repo.branches().find(is_protected).map(Into::into),
         }
     }

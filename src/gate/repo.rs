@@ -1,18 +1,21 @@
 //! Which repository each git command of a line would find, and on which branch.
 //!
 //! `git switch -c fix && git commit` commits on `fix` whatever is checked out now, so the line is
-//! replayed from its start.
+//! replayed from its start. With `;` in place of `&&` the switch may have failed, and both count.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use super::git_command::GitCommand;
-use super::shell::Command;
+use super::shell::{Command, Word};
 use crate::fs;
 use crate::git::{self, Git};
+
+const MAX_OTHER_BRANCHES: usize = 16;
 
 /// A working tree as it is before the line runs. Git is asked only on demand.
 #[derive(Debug)]
@@ -75,34 +78,60 @@ impl Repo {
 #[derive(Debug, Clone)]
 pub(super) struct Checkout {
     pub(super) repo: Rc<Repo>,
-    /// `None` when HEAD is detached or the branch is computed.
-    pub(super) branch: Option<String>,
+    /// If every switch so far has worked. `None` when HEAD is detached or the branch is computed.
+    branch: Option<Rc<str>>,
+    /// Where it is if one has not.
+    others: Vec<Rc<str>>,
     /// The branch that the line last switched away from.
-    left: Option<String>,
+    left: Option<Rc<str>>,
 }
 
 impl Checkout {
-    fn switch(&mut self, branch: Option<String>) {
-        self.left = std::mem::replace(&mut self.branch, branch);
+    /// The branches that may be checked out.
+    pub(super) fn candidates(&self) -> impl Iterator<Item = &str> {
+        self.branch.iter().chain(&self.others).map(|branch| &**branch)
+    }
+
+    pub(super) fn is_in_doubt(&self) -> bool {
+        !self.others.is_empty()
+    }
+
+    fn switch(&mut self, branch: Option<&str>) {
+        self.left = std::mem::replace(&mut self.branch, branch.map(Rc::from));
+        self.others.clear();
+    }
+
+    fn switch_to(&mut self, name: &Word) {
+        self.switch(name.is_known().then_some(&name.text));
+    }
+
+    /// Adds the branches of an earlier state, which a failure would have left as it was.
+    fn may_be_as(&mut self, earlier: Self) {
+        let all = earlier.others.into_iter().chain(earlier.branch).chain(self.others.drain(..));
+        let others = all.filter(|it| Some(it) != self.branch.as_ref()).unique();
+        self.others = others.take(MAX_OTHER_BRANCHES).collect();
     }
 
     fn follow(&mut self, git: &GitCommand<'_>, dir: &Utf8Path) {
         let options = &git.options;
         if let Some(name) = git.new_branch() {
-            return self.switch(name.is_known().then_some(name.text));
+            return self.switch_to(&name);
         }
+        let ends_with_separator = git.words.last().is_some_and(|word| word.text == "--");
         match (git.subcommand, &options.operands[..]) {
             ("checkout" | "switch", _) if options.has("-d --detach") => self.switch(None),
             ("checkout" | "switch", [name]) if name.text == "-" => {
                 let before = || self.repo.git.run(&["rev-parse", "--abbrev-ref", "@{-1}"]).ok();
-                self.switch(self.left.clone().or_else(before));
+                self.switch(self.left.clone().or_else(|| before().map(Rc::from)).as_deref());
             }
-            ("checkout", [_]) if options.has_separator => {}
+            ("checkout", [_]) if options.has_separator && !ends_with_separator => {}
+            ("branch", [name]) if options.has("-m -M --move") => self.switch_to(name),
+            ("rebase", [_, name]) => self.switch_to(name),
             ("checkout", [name]) if self.repo.takes_for_path(dir, &name.text) => {}
             ("checkout" | "switch", [name]) => {
                 let is_tracked = options.has("-t --track");
                 let local = name.text.split_once('/').filter(|_| is_tracked).map(|(_, it)| it);
-                self.switch(name.is_known().then(|| local.unwrap_or(&name.text).into()));
+                self.switch(name.is_known().then(|| local.unwrap_or(&name.text)));
             }
             _ => {}
         }
@@ -117,23 +146,41 @@ struct Replay<'a> {
     plain_folders: HashSet<&'a str>,
     mentioned: HashSet<&'a str>,
     has_made_repo: bool,
+    /// What each command found, until the index from which that command may have failed.
+    undo: Vec<(usize, Checkout)>,
 }
 
 /// The checkout of each command that runs in a repository.
 pub(super) fn checkouts(commands: &[Command], cwd: &Utf8Path) -> Vec<Option<Checkout>> {
     let mut replay = Replay::default();
-    commands.iter().map(|command| replay.step(command, cwd)).collect()
+    let step = |(index, command)| {
+        replay.doubt(index);
+        let found = replay.step(command, cwd);
+        replay.undo.extend(command.unchecked_from.zip(found.clone()));
+        found
+    };
+    commands.iter().enumerate().map(step).collect()
 }
 
 impl<'a> Replay<'a> {
+    /// Allows for the failure of each command that the one at `index` does not depend on.
+    fn doubt(&mut self, index: usize) {
+        while let Some((_, earlier)) = self.undo.pop_if(|(from, _)| *from <= index) {
+            if let Some(checkout) = self.checkouts.get_mut(&earlier.repo.root) {
+                checkout.may_be_as(earlier);
+            }
+        }
+    }
+
     fn step(&mut self, command: &'a Command, cwd: &Utf8Path) -> Option<Checkout> {
         if command.is_remote {
             return None;
         }
         let Some(git) = GitCommand::of(command) else {
             let dir = self.settle(command.dir.clone(), cwd);
+            let found = dir.and_then(|dir| self.checkout(&dir).cloned());
             self.note(command, cwd);
-            return self.checkout(&dir?).cloned();
+            return found;
         };
         self.has_made_repo |= matches!(git.subcommand, "init" | "clone")
             || git.runs("worktree")
@@ -160,7 +207,7 @@ impl<'a> Replay<'a> {
     }
 
     /// The folder whose repository stands in for that of `dir`. There is none when the line seems
-    /// to make a new one there. A computed folder, or a `cd` that would fail, leaves `cwd`.
+    /// to make a new one there. A computed folder, or one that will not exist, leaves `cwd`.
     fn settle(&self, dir: Option<Utf8PathBuf>, cwd: &Utf8Path) -> Option<Utf8PathBuf> {
         let name = dir.as_deref().and_then(Utf8Path::file_name).unwrap_or_default();
         if dir.as_deref().is_some_and(Utf8Path::exists) {
@@ -177,7 +224,8 @@ impl<'a> Replay<'a> {
     fn checkout(&mut self, dir: &Utf8Path) -> Option<&mut Checkout> {
         let repo = Repo::around(dir)?;
         Some(self.checkouts.entry(repo.root.clone()).or_insert_with(|| Checkout {
-            branch: repo.branch(),
+            branch: repo.branch().map(Rc::from),
+            others: Vec::new(),
             left: None,
             repo: Rc::new(repo),
         }))

@@ -81,7 +81,7 @@ fn cluster(command: &Command) -> Option<&'static str> {
         (_, ["rm" | "rmi", ..] | ["container" | "image" | "volume", "rm" | "remove"]) => (options
             .has("-f --force"))
         .then_some("removes by force what may be in use. Without `-f`, that is refused."),
-        (_, ["system" | "volume" | "image" | "container" | "network", "prune"]) => {
+        (_, ["system" | "volume" | "image" | "container" | "network" | "builder", "prune"]) => {
             Some("deletes all that is unused, for every project. Remove yours by name instead.")
         }
         _ => None,

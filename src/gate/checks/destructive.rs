@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Finding, Level};
+use crate::claude::permission::glob_matches;
 use crate::fs;
 use crate::gate::line::Case;
 use crate::gate::shell::{Command, Options, Role, Word};
@@ -24,7 +25,7 @@ const DISKS: [&str; 12] =
 const SINKS: [&str; 10] =
     ["null", "zero", "full", "stdout", "stderr", "fd", "tty", "pts", "shm", "urandom"];
 
-/// What a recursive `rm`, or a `find -delete` that tests nothing, would remove.
+/// What a recursive `rm`, or a deleting `find` that spares no file, would remove.
 pub(super) struct Removal<'a> {
     pub(super) targets: Vec<&'a Word>,
     pub(super) is_forced: bool,
@@ -39,18 +40,29 @@ impl<'a> Removal<'a> {
                 (options.has("-r -R --recursive") && !options.has("--help --version"))
                     .then_some(Self { targets: options.operands, is_forced })
             }
-            "find" => {
-                let args = command.args();
-                let paths = args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!']));
-                let (targets, tests) = args.split_at(paths.count());
-                let spares_nothing = |test: &Word| {
-                    matches!(&*test.text, "-delete" | "-depth" | "-xdev" | "-mindepth" | "1")
-                };
-                (tests.iter().any(|test| test.text == "-delete")
-                    && tests.iter().all(spares_nothing))
-                .then(|| Self { targets: targets.iter().collect(), is_forced: true })
-            }
+            "find" => Self::of_find(command.args()),
             _ => None,
+        }
+    }
+
+    fn of_find(args: &'a [Word]) -> Option<Self> {
+        let is_link_option = |arg: &&Word| matches!(&*arg.text, "-H" | "-L" | "-P");
+        let args = &args[args.iter().take_while(is_link_option).count()..];
+        let paths = args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!']));
+        let (targets, expression) = args.split_at(paths.count());
+        let expression: Vec<_> = expression.iter().map(|word| &*word.text).collect();
+        let mut rest = &expression[..];
+        loop {
+            rest = match rest {
+                ["-depth" | "-xdev" | "-print", rest @ ..]
+                | ["-mindepth", "1", rest @ ..]
+                | ["-type", "f", rest @ ..] => rest,
+                // `find` deletes as it reaches the action, whatever tests come after that.
+                ["-delete", ..] | ["-exec" | "-execdir", "rm", ..] => {
+                    return Some(Self { targets: targets.iter().collect(), is_forced: true });
+                }
+                _ => return None,
+            };
         }
     }
 }
@@ -76,7 +88,8 @@ pub(super) fn destructive(case: &Case<'_>) -> Option<Finding> {
     if let Some(folder) = vital_folder(case) {
         return Some(Level::Block.because(format!(
             "would delete {folder}. Name the project's own files instead; anything there is for \
-             the user to remove by hand."
+             the user to remove by hand.{}",
+            case.caveat()
         )));
     }
     wipes_disk(case.command).then(|| {
@@ -105,11 +118,16 @@ fn vital_folder(case: &Case<'_>) -> Option<Utf8PathBuf> {
 /// The root, a home, a folder around the home, or a whole system folder. `/tmp` is none of them,
 /// even where a container keeps its home there.
 fn is_top(path: &Utf8Path, home: &Utf8Path) -> bool {
-    let is_one_of = |path: &Utf8Path, list: &[&str]| list.iter().any(|it| path == *it);
-    home.starts_with(path) && path != "/tmp"
-        || is_one_of(path, &SYSTEM)
-        || is_one_of(path, &TOP)
-        || path.parent().is_some_and(|parent| is_one_of(parent, &["/home", "/Users"]))
+    let homes = home.ancestors().filter(|folder| *folder != "/tmp");
+    let mut folders = homes.chain(SYSTEM.iter().chain(&TOP).map(Utf8Path::new));
+    folders.any(|folder| names(path, folder))
+        || path.parent().is_some_and(|parent| parent == "/home" || parent == "/Users")
+}
+
+/// Whether `pattern` is `folder`, or a glob such as `/u*` that takes it in.
+fn names(pattern: &Utf8Path, folder: &Utf8Path) -> bool {
+    pattern.iter().count() == folder.iter().count()
+        && pattern.iter().zip(folder).all(|(glob, name)| glob == name || glob_matches(glob, name))
 }
 
 /// A project may live in `/var/www/shop` or `/usr/src/app`, and its files are not the system's.
@@ -122,6 +140,15 @@ fn is_in_system(path: &Utf8Path, case: &Case<'_>) -> bool {
         || is_project(cwd) && path.starts_with(cwd)
         || case.dir().parent().is_some_and(is_project) && is_inside(case.dir());
     SYSTEM.iter().any(|folder| path.starts_with(folder)) && !is_users
+}
+
+/// `mkfs.ext4` and `newfs_apfs` do, and a project's `mkfs.py` or `newfs_test` does not.
+fn makes_file_system(program: &str) -> bool {
+    match (program.split_once('.'), program.split_once('_')) {
+        (Some(("mkfs", kind)), _) => !matches!(kind, "sh" | "py" | "js" | "rb" | "pl"),
+        (_, Some(("newfs", kind))) => matches!(kind, "apfs" | "hfs" | "msdos" | "exfat" | "udf"),
+        _ => matches!(program, "mkfs" | "mke2fs" | "newfs"),
+    }
 }
 
 fn wipes_disk(command: &Command) -> bool {
@@ -138,12 +165,12 @@ fn wipes_disk(command: &Command) -> bool {
     let asks_for_help = || args.iter().any(|arg| matches!(&*arg.text, "--help" | "--version"));
     let mut outputs = args.iter().filter_map(|arg| arg.text.strip_prefix("of="));
     command.writes.iter().any(is_disk)
-        || match command.program().split(['.', '_']).next().unwrap_or_default() {
-            "mkfs" | "mke2fs" | "newfs" => !asks_for_help() && !command.program().ends_with(".sh"),
+        || match command.program() {
+            program if makes_file_system(program) => !asks_for_help(),
             "dd" | "gdd" | "dcfldd" | "dc3dd" => outputs.any(is_device),
             "shred" | "blkdiscard" => args.iter().any(|arg| is_device(&arg.text)),
             "wipefs" => Options::parse(args, "").has("-a --all") && args.iter().any(is_disk),
-            "tee" => args.iter().any(is_disk),
+            "tee" | "mkswap" => args.iter().any(is_disk),
             "cp" => args.last().is_some_and(is_disk),
             "diskutil" => args.first().is_some_and(|verb| {
                 ["erase", "zero", "partition", "secure"].iter().any(|it| verb.text.starts_with(it))

@@ -43,7 +43,8 @@ pub(super) fn force_push_main(case: &Case<'_>) -> Option<Finding> {
     (!case.has_hatch(Hatch::MainCommit)).then(|| {
         Level::Block.because(format!(
             "would {verb} the protected branch `{branch}` for everyone. Undo a commit with \
-             `git revert` on a branch of your own, and open a pull request. {}",
+             `git revert` on a branch of your own, and open a pull request.{} {}",
+            case.caveat(),
             Hatch::MainCommit.hint()
         ))
     })

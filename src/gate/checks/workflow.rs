@@ -26,11 +26,13 @@ pub(super) fn git_workflow(case: &Case<'_>) -> Option<Finding> {
 }
 
 fn commit(case: &Case<'_>, git: &GitCommand<'_>) -> Option<Finding> {
-    let branch = case.checkout()?.branch.as_deref()?;
-    if case.settings.is_protected(branch) {
+    let mut branches = case.checkout()?.candidates().peekable();
+    branches.peek()?;
+    if let Some(branch) = branches.find(|branch| case.settings.is_protected(branch)) {
         return Some(Level::Block.because(format!(
             "would commit on the protected branch `{branch}`. Run `git switch -c feature/NAME` \
-             first, and merge through a pull request. {}",
+             first, and merge through a pull request.{} {}",
+            case.caveat(),
             Hatch::MainCommit.hint()
         )));
     }
@@ -83,7 +85,8 @@ fn push(case: &Case<'_>, git: &GitCommand<'_>) -> Option<Finding> {
         .find_map(|update| case.protected_target(update))?;
     Some(Level::Block.because(format!(
         "would push to the protected branch `{branch}`. Push a branch of your own with \
-         `git push -u origin feature/NAME`, and open a pull request. {}",
+         `git push -u origin feature/NAME`, and open a pull request.{} {}",
+        case.caveat(),
         Hatch::MainCommit.hint()
     )))
 }

@@ -97,39 +97,64 @@ impl Parser<'_> {
                 return self.expected("`;`");
             }
             self.skip_lines()?;
+            if let Some(node) = nodes.pop_if(|node| !self.is_at_closer() && !node.is_checked()) {
+                nodes.push(node.unchecked());
+            }
         }
         Ok(())
     }
 
     fn and_or(&mut self) -> Parsed<Node> {
-        let mut nodes = vec![self.pipeline()?];
+        // `chain` holds the pipelines that the next one would need to have succeeded.
+        let (mut nodes, mut chain) = (Vec::new(), vec![self.pipeline()?]);
         loop {
             let is_fallback = self.operator("||");
             if !is_fallback && !self.operator("&&") {
+                nodes.append(&mut chain);
                 return Ok(Node::list(nodes));
             }
             self.skip_lines()?;
             let node = self.pipeline()?;
-            nodes.push(if is_fallback { node.maybe() } else { node });
+            let is_retry = || matches!(&chain[..], [first] if node.retries(first));
+            let is_optional = is_fallback && !is_retry();
+            if is_fallback && !node.gives_up() {
+                nodes.push(Node::list(std::mem::take(&mut chain)).unchecked());
+            }
+            chain.push(if is_optional { node.maybe() } else { node });
         }
     }
 
     fn pipeline(&mut self) -> Parsed<Node> {
-        while self.keyword("!") || self.keyword("coproc") || self.time_keyword() {}
-        let mut nodes = vec![self.nested(Self::command)?];
-        self.skip_blanks();
+        let mut nodes = vec![self.stage()?];
         while !self.rest.starts_with("||") && (self.operator("|&") || self.operator("|")) {
             self.skip_lines()?;
-            nodes.push(self.nested(Self::command)?);
-            self.skip_blanks();
+            nodes.push(self.stage()?);
         }
         Ok(if nodes.len() == 1 { Node::list(nodes) } else { Node::Pipeline(nodes) })
     }
 
-    /// `time` with options is left to be read as the program of that name.
+    /// One command of a pipeline, with the reserved words that may stand before it.
+    fn stage(&mut self) -> Parsed<Node> {
+        let start = self.rest;
+        while self.keyword("!") || self.keyword("coproc") || self.time_keyword() {}
+        let is_negated = self.since(start).contains('!');
+        let node = self.nested(Self::command)?;
+        self.skip_blanks();
+        Ok(if is_negated { node.unchecked() } else { node })
+    }
+
+    /// `time` with any option but `-p` is left to be read as the program of that name.
     fn time_keyword(&mut self) -> bool {
-        let after = self.rest.strip_prefix("time").unwrap_or_default();
-        !after.trim_start_matches(' ').starts_with('-') && self.keyword("time")
+        let start = self.rest;
+        let is_keyword = self.keyword("time") && {
+            self.keyword("-p");
+            self.skip_blanks();
+            !self.rest.starts_with('-')
+        };
+        if !is_keyword {
+            self.rest = start;
+        }
+        is_keyword
     }
 
     fn command(&mut self) -> Parsed<Node> {
@@ -145,7 +170,7 @@ impl Parser<'_> {
         } else if self.keyword("if") {
             self.if_clause()?
         } else if self.keyword("while") || self.keyword("until") {
-            Node::List(vec![self.body_until("do")?, self.body_until("done")?.maybe()])
+            Node::List(vec![self.body_until("do")?.unchecked(), self.body_until("done")?.maybe()])
         } else if self.keyword("for") || self.keyword("select") {
             self.for_clause()?
         } else if self.keyword("case") {
@@ -184,15 +209,20 @@ impl Parser<'_> {
     }
 
     fn if_clause(&mut self) -> Parsed<Node> {
-        let mut nodes = vec![self.body_until("then")?, self.body()?.maybe()];
+        let mut nodes = vec![self.branch()?.unchecked()];
         while self.keyword("elif") {
-            nodes.extend([self.body_until("then")?.maybe(), self.body()?.maybe()]);
+            nodes.push(self.branch()?.maybe());
         }
         if self.keyword("else") {
             nodes.push(self.body()?.maybe());
         }
         self.require_keyword("fi")?;
         Ok(Node::List(nodes))
+    }
+
+    /// A condition, and what runs when it has succeeded.
+    fn branch(&mut self) -> Parsed<Node> {
+        Ok(Node::List(vec![self.body_until("then")?, self.body()?.maybe()]))
     }
 
     fn for_clause(&mut self) -> Parsed<Node> {

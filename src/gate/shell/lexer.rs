@@ -62,7 +62,7 @@ impl<'a> Parser<'a> {
     }
 
     /// What has been read since the parser stood at `start`.
-    fn since(&self, start: &'a str) -> &'a str {
+    pub(super) fn since(&self, start: &'a str) -> &'a str {
         &start[..start.len() - self.rest.len()]
     }
 

@@ -1,4 +1,5 @@
-//! From a line of Bash to the commands that it would run. Nothing here touches the machine.
+//! From a line of Bash to the commands that it would run. All that it asks of the machine is
+//! whether a folder exists.
 //!
 //! `grammar` and `lexer` parse the line, `walk` follows it in the order of execution, `expand`
 //! gives words the values that the line itself fixes, and `wrappers` finds the command inside
@@ -54,6 +55,8 @@ pub(crate) enum Limit {
 pub(crate) struct Start<'a> {
     pub(crate) cwd: &'a Utf8Path,
     pub(crate) home: &'a Utf8Path,
+    /// Settles whether a `cd` can fail.
+    pub(crate) is_dir: fn(&Utf8Path) -> bool,
 }
 
 /// What a line would do.
@@ -74,10 +77,11 @@ pub(crate) fn analyse(line: &str, start: Start<'_>) -> Result<Analysis, Limit> {
     walk::line(line, start)
 }
 
-/// [`analyse`] from a fixed place, for property tests.
+/// [`analyse`] from a fixed place, where every folder but `missing` exists.
 #[cfg(test)]
 pub(crate) fn analyse_text(line: &str) -> Result<Analysis, Limit> {
-    analyse(line, Start { cwd: "/work".into(), home: "/home/me".into() })
+    let is_dir = |dir: &Utf8Path| !dir.ends_with("missing");
+    analyse(line, Start { cwd: "/work".into(), home: "/home/me".into(), is_dir })
 }
 
 /// One simple command.
@@ -95,6 +99,10 @@ pub(super) struct Command {
     pub(super) input: Option<Rc<Word>>,
     /// The folder that it runs in, unless that is computed.
     pub(super) dir: Option<Utf8PathBuf>,
+    /// It is in `dir` only if an earlier command takes another turn, such as a `cd` that fails.
+    pub(super) is_astray: bool,
+    /// The index of the first later command that runs even if this one fails or is skipped.
+    pub(super) unchecked_from: Option<usize>,
     /// It runs on another host or in a container.
     pub(super) is_remote: bool,
     pub(super) role: Role,

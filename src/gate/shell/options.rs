@@ -3,6 +3,8 @@
 //!
 //! Options are named in one string with spaces between them, as in `"-f --force"`.
 
+use itertools::Itertools;
+
 use super::Word;
 
 #[derive(Debug, Default)]
@@ -90,7 +92,7 @@ impl<'a> Options<'a> {
         valued: &str,
         next: impl FnOnce() -> Option<(&'a str, &'a Word)>,
     ) {
-        for (at, letter) in word.text.char_indices().skip(1) {
+        for (at, letter) in word.text.char_indices().skip(1).unique_by(|&(_, letter)| letter) {
             let (name, rest) = word.text[at..].split_at(letter.len_utf8());
             let flag = Flag { name, is_long: false, value: None };
             if flag.is(valued, false) {

@@ -3,20 +3,22 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use super::syntax::{assignment, name_length};
 use super::{Command, Options, Origin, Word};
 
-const MAX_OTHER_DIRS: usize = 3;
+const MAX_OTHER_DIRS: usize = 7;
 
 /// A folder or a variable that is absent here is unknown.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Scope {
     pub(super) dir: Option<Utf8PathBuf>,
-    /// Where the shell is instead, if a branch with a `cd` in it has run.
+    /// Where the shell is instead, if a branch with a `cd` in it has run, or a `cd` has failed.
     pub(super) other_dirs: Vec<Option<Utf8PathBuf>>,
+    /// Where the shell stays if one of the commands that must succeed to get here does not.
+    pub(super) dirs_on_failure: Vec<Option<Utf8PathBuf>>,
     /// For `cd -`.
     pub(super) last_dir: Option<Utf8PathBuf>,
     /// For `popd`.
@@ -44,8 +46,8 @@ impl Scope {
 
     /// What a copy counts against [`super::MAX_EXPANSION`].
     pub(super) fn cost(&self) -> usize {
-        let dirs =
-            self.pushed_dirs.iter().chain(&self.other_dirs).chain([&self.dir, &self.last_dir]);
+        let lists = [&self.pushed_dirs, &self.other_dirs, &self.dirs_on_failure];
+        let dirs = lists.into_iter().flatten().chain([&self.dir, &self.last_dir]);
         (dirs.map(|dir| dir.as_ref().map_or(8, |dir| dir.as_str().len())))
             .chain(self.variables.iter().map(|(name, value)| name.len() + value.cost()))
             .chain(self.inherited.iter().map(Word::cost))
@@ -75,12 +77,24 @@ impl Scope {
         };
     }
 
-    /// After a branch that may have run, a variable that it changed is unknown, and the shell is in
-    /// either folder.
+    /// After a branch that may have run, a variable that it changed is unknown, one that only it
+    /// sets has its value, and the shell is in either folder.
     pub(super) fn merge(&mut self, branch: Self) {
-        self.variables.retain(|name, value| branch.variables.get(name) == Some(value));
-        self.other_dirs.extend(branch.other_dirs.into_iter().chain([branch.dir]));
+        let before = std::mem::replace(&mut self.variables, branch.variables);
+        self.variables.retain(|name, value| before.get(name).is_none_or(|old| old == value));
+        self.may_be_in(branch.other_dirs.into_iter().chain([branch.dir]));
+    }
+
+    pub(super) fn may_be_in(&mut self, dirs: impl IntoIterator<Item = Option<Utf8PathBuf>>) {
+        self.other_dirs.extend(dirs);
         self.tidy_dirs();
+    }
+
+    /// Notes that a command may fail in those of the shell's folders that `is_risky`.
+    pub(super) fn may_fail(&mut self, is_risky: impl Fn(Option<&Utf8Path>) -> bool) {
+        let dirs = self.other_dirs.iter().chain([&self.dir]).filter(|dir| is_risky(dir.as_deref()));
+        let all = self.dirs_on_failure.drain(..).chain(dirs.cloned());
+        self.dirs_on_failure = all.unique().take(MAX_OTHER_DIRS).collect();
     }
 
     /// Changes to `target` from each folder that the shell may be in.
@@ -96,13 +110,13 @@ impl Scope {
         self.other_dirs = others.unique().take(MAX_OTHER_DIRS).collect();
     }
 
-    pub(super) fn follow_builtin(&mut self, command: &Command) {
+    pub(super) fn follow_builtin(&mut self, command: &Command, is_dir: impl Fn(&Utf8Path) -> bool) {
         let operands = || Options::leading(command.args(), "").1;
         match command.program() {
-            "cd" => self.change_dir(operands().first()),
+            "cd" => self.change_dir(operands().first(), is_dir),
             "pushd" => {
                 self.pushed_dirs.push(self.dir.clone());
-                self.change_dir(operands().first());
+                self.change_dir(operands().first(), is_dir);
             }
             "popd" => self.dir = self.pushed_dirs.pop().unwrap_or_else(|| self.dir.take()),
             "export" | "local" | "declare" | "typeset" | "readonly" => {
@@ -117,13 +131,15 @@ impl Scope {
         }
     }
 
-    fn change_dir(&mut self, target: Option<&Word>) {
+    fn change_dir(&mut self, target: Option<&Word>, is_dir: impl Fn(&Utf8Path) -> bool) {
         let target = match target {
             Some(target) if target.text == "-" => self.variable("OLDPWD"),
             Some(target) => Some(target.clone()),
             None => self.variable("HOME"),
         };
+        let target = target.unwrap_or(Word::new("", Origin::Unknown));
+        self.may_fail(|dir| target.path_from(dir).is_some_and(|path| !is_dir(&path)));
         self.last_dir.clone_from(&self.dir);
-        self.enter(&target.unwrap_or(Word::new("", Origin::Unknown)));
+        self.enter(&target);
     }
 }

@@ -21,6 +21,8 @@ pub(super) enum Node {
     Background(Box<Node>),
     /// A branch or a loop's body, which may not run at all.
     Maybe(Box<Node>),
+    /// What follows runs even if this fails, as it does after `;` and not after `&&`.
+    Unchecked(Box<Node>),
     For {
         name: String,
         values: Vec<Token>,
@@ -44,6 +46,42 @@ impl Node {
         Self::Maybe(Box::new(self))
     }
 
+    pub(super) fn unchecked(self) -> Self {
+        Self::Unchecked(Box::new(self))
+    }
+
+    /// Whether this is `exit`, perhaps after a message.
+    pub(super) fn gives_up(&self) -> bool {
+        match self {
+            Self::List(nodes) => nodes.split_last().is_some_and(|(last, before)| {
+                last.gives_up() && before.iter().all(|it| matches!(it.words()[..], ["echo", ..]))
+            }),
+            _ => matches!(self.words()[..], ["exit", ..]),
+        }
+    }
+
+    /// Whether the shell gets past this only if it succeeds, as with `cd app || exit`.
+    pub(super) fn is_checked(&self) -> bool {
+        let Self::List(nodes) = self else { return false };
+        matches!(nodes.last(), Some(Self::Maybe(fallback)) if fallback.gives_up())
+    }
+
+    /// Whether this is a second way to the same end, as in `git switch -c x || git switch x`.
+    pub(super) fn retries(&self, first: &Self) -> bool {
+        let (ours, theirs) = (self.words(), first.words());
+        let [program, verb, .., goal] = ours[..] else { return false };
+        theirs.starts_with(&[program, verb]) && theirs.contains(&goal)
+    }
+
+    /// A simple command's words as they were typed.
+    fn words(&self) -> Vec<&str> {
+        match self {
+            Self::Simple(simple) => simple.words.iter().map(|word| &*word.typed).collect(),
+            Self::Unchecked(node) => node.words(),
+            _ => Vec::new(),
+        }
+    }
+
     /// A command of these words, such as `[[ ... ]]`.
     pub(super) fn command(words: Vec<Token>) -> Self {
         Self::Simple(Simple { words, ..Simple::default() })
@@ -59,7 +97,9 @@ impl Node {
             Self::List(nodes) => nodes.iter().any(|node| node.forks(function, is_apart)),
             Self::Pipeline(nodes) => nodes.iter().any(|node| node.forks(function, true)),
             Self::Background(node) => node.forks(function, true),
-            Self::Subshell(node) | Self::Redirected(node, _) => node.forks(function, is_apart),
+            Self::Subshell(node) | Self::Unchecked(node) | Self::Redirected(node, _) => {
+                node.forks(function, is_apart)
+            }
             _ => false,
         }
     }

@@ -34,6 +34,12 @@ fn a_change_of_folder_lasts_as_long_as_its_shell() {
         ("pushd a; pushd b; popd; x", Some("/work/a")),
         ("(cd a); cd b & echo $(cd c); x", Some("/work")),
         ("cd $where; cd a; x", None),
+        ("cd missing && x", Some("/work/missing")),
+        ("cd missing || exit; x", Some("/work/missing")),
+        ("mkdir missing; cd missing; x", Some("/work/missing")),
+        ("y && cd a && { z; x; }", Some("/work/a")),
+        ("cd missing; x", Some("/work")),
+        ("y && cd a; x", Some("/work")),
         ("if y; then cd a; fi; cd b; x", Some("/work/a/b")),
     ] {
         let last = analyse_text(line).unwrap().commands.pop().unwrap();
@@ -48,6 +54,8 @@ fn options_are_read_as_getopt_reads_them() {
     assert!(options.has("-a") && options.has("--force") && !options.has("-z -o -f"));
     assert_eq!(options.values("-m --file").join(" "), "one f");
     assert_eq!(options.operands.iter().join(" "), "a -z");
+    let cluster = [Word::new(format!("-{}", "xy".repeat(1000)), Origin::Typed)];
+    assert_eq!(format!("{:?}", Options::parse(&cluster, "")).matches("name:").count(), 2);
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! Follows a parsed line in the order that a shell would run it, and lists its commands.
 //!
-//! Every branch is taken. The folder, the variables and the functions are tracked as far as the
-//! line spells them out; what it does not spell out is unknown, never guessed.
+//! Every branch is taken, and a command has succeeded only where `&&` or `if` says so. The folder,
+//! the variables and the functions are tracked as far as the line spells them out; what it does not
+//! spell out is unknown, never guessed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use super::scope::Scope;
@@ -26,10 +28,15 @@ type Printed = Walked<Option<Word>>;
 /// a body is judged just once, with its variables unknown.
 const MAX_REPEATS: usize = 256;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Walker {
     analysis: Analysis,
     functions: HashMap<String, Rc<Node>>,
+    /// The indices of the commands that must have succeeded for the walk to get here.
+    succeeded: Vec<usize>,
+    is_dir: fn(&Utf8Path) -> bool,
+    /// What `mkdir` was given.
+    made_dirs: HashSet<Utf8PathBuf>,
     depth: usize,
     spent: usize,
     repeats: usize,
@@ -38,7 +45,16 @@ pub(super) struct Walker {
 pub(super) fn line(line: &str, start: Start<'_>) -> Walked<Analysis> {
     let mut scope = Scope { dir: Some(start.cwd.into()), ..Scope::default() };
     scope.variables.insert("HOME".into(), Word::new(start.home.as_str(), Origin::Expanded));
-    let mut walker = Walker::default();
+    let mut walker = Walker {
+        analysis: Analysis::default(),
+        functions: HashMap::new(),
+        succeeded: Vec::new(),
+        is_dir: start.is_dir,
+        made_dirs: HashSet::new(),
+        depth: 0,
+        spent: 0,
+        repeats: 0,
+    };
     walker.script(line, &mut scope)?;
     Ok(walker.analysis)
 }
@@ -81,6 +97,7 @@ impl Walker {
         let words =
             command.words.iter().chain(&command.assignments).chain(command.input.as_deref());
         self.spend(words.map(|word| word.cost() + dir).sum())?;
+        self.succeeded.push(self.analysis.commands.len());
         self.analysis.commands.push(command);
         Ok(())
     }
@@ -100,10 +117,23 @@ impl Walker {
         self.node(&node, scope)
     }
 
-    /// Walks a node in a shell of its own, whose changes do not last.
+    /// Walks a node in a shell of its own, whose changes do not last and whose failure stops nothing.
     pub(super) fn apart(&mut self, node: &Node, scope: &Scope) -> Printed {
         let mut scope = self.copy(scope)?;
-        self.node(node, &mut scope)
+        self.unchecked(node, &mut scope)
+    }
+
+    /// Walks a node that may have failed at any point by the time that the next one runs.
+    fn unchecked(&mut self, node: &Node, scope: &mut Scope) -> Printed {
+        let (before, outer) = (self.succeeded.len(), std::mem::take(&mut scope.dirs_on_failure));
+        let printed = self.node(node, scope)?;
+        let next = self.analysis.commands.len();
+        for index in self.succeeded.drain(before..) {
+            self.analysis.commands[index].unchecked_from = Some(next);
+        }
+        let dirs = std::mem::replace(&mut scope.dirs_on_failure, outer);
+        scope.may_be_in(dirs);
+        Ok(printed)
     }
 
     fn node(&mut self, node: &Node, scope: &mut Scope) -> Printed {
@@ -111,8 +141,10 @@ impl Walker {
             Node::Simple(simple) => walker.simple(simple, scope),
             Node::List(nodes) => walker.list(nodes, scope),
             Node::Pipeline(nodes) => walker.pipeline(nodes, scope),
-            Node::Subshell(node) | Node::Background(node) => walker.apart(node, scope),
+            Node::Subshell(node) => walker.subshell(node, scope),
+            Node::Background(node) => walker.apart(node, scope),
             Node::Maybe(node) => walker.maybe(node, scope),
+            Node::Unchecked(node) => walker.unchecked(node, scope),
             Node::For { name, values, body } => walker.for_loop(name, values, body, scope),
             Node::Function { name, body } => walker.define(name, body, scope),
             Node::Redirected(node, redirects) => walker.redirected(node, redirects, scope),
@@ -131,18 +163,25 @@ impl Walker {
         Ok(all)
     }
 
-    fn pipeline(&mut self, nodes: &[Node], scope: &Scope) -> Printed {
+    fn subshell(&mut self, node: &Node, scope: &mut Scope) -> Printed {
+        scope.may_fail(|_| true);
+        let mut inside = self.copy(scope)?;
+        self.node(node, &mut inside)
+    }
+
+    fn pipeline(&mut self, nodes: &[Node], scope: &mut Scope) -> Printed {
+        scope.may_fail(|_| true);
         let mut input = scope.input.clone();
         for node in nodes {
             let mut stage = Scope { input, ..self.copy(scope)? };
-            input = self.node(node, &mut stage)?.map(Rc::new);
+            input = self.unchecked(node, &mut stage)?.map(Rc::new);
         }
         Ok(input.map(Rc::unwrap_or_clone))
     }
 
     fn maybe(&mut self, node: &Node, scope: &mut Scope) -> Printed {
         let mut branch = self.copy(scope)?;
-        self.node(node, &mut branch)?;
+        self.unchecked(node, &mut branch)?;
         scope.merge(branch);
         Ok(None)
     }
@@ -162,7 +201,7 @@ impl Walker {
         for value in values {
             self.spend(name.len())?;
             scope.variables.insert(name.into(), value);
-            self.node(body, scope)?;
+            self.unchecked(body, scope)?;
         }
         Ok(None)
     }
@@ -175,7 +214,7 @@ impl Walker {
         }
         self.functions.remove(name);
         let mut inside = Scope { arguments: None, ..self.copy(scope)? };
-        self.node(body, &mut inside)?;
+        self.unchecked(body, &mut inside)?;
         self.spend(name.len())?;
         self.functions.insert(name.into(), Rc::clone(body));
         Ok(None)
@@ -225,7 +264,11 @@ impl Walker {
             command.assignments.push(word);
         }
         self.redirect(&mut command, &simple.redirects, scope)?;
-        self.run(command, scope)
+        // A `cd` is judged by its folder, and a `mkdir` is trusted to make one.
+        let may_fail = !matches!(command.program(), "cd" | "pushd" | "mkdir");
+        let printed = self.run(command, scope)?;
+        scope.may_fail(|_| may_fail);
+        Ok(printed)
     }
 
     fn run(&mut self, mut command: Command, scope: &mut Scope) -> Printed {
@@ -241,7 +284,8 @@ impl Walker {
             command.role = Role::Transparent;
         }
         for dir in std::iter::once(&scope.dir).chain(&scope.other_dirs) {
-            self.record(Command { dir: dir.clone(), ..command.clone() })?;
+            let is_astray = *dir != scope.dir;
+            self.record(Command { dir: dir.clone(), is_astray, ..command.clone() })?;
         }
         // The function is out of the table while it runs, so recursion is followed only once.
         if self.functions.contains_key(command.program())
@@ -256,10 +300,18 @@ impl Walker {
         match launch {
             Some(launch) => self.nested(|walker| walker.launch(launch, &command, scope)),
             None => {
-                scope.follow_builtin(&command);
+                self.follow(&command, scope);
                 Ok(expand::output(&command))
             }
         }
+    }
+
+    fn follow(&mut self, command: &Command, scope: &mut Scope) {
+        if command.program() == "mkdir" {
+            let made = command.args().iter().filter_map(|it| it.path_from(scope.dir.as_deref()));
+            self.made_dirs.extend(made);
+        }
+        scope.follow_builtin(command, |dir| self.made_dirs.contains(dir) || (self.is_dir)(dir));
     }
 
     fn launch(&mut self, launch: Launch, wrapper: &Command, scope: &mut Scope) -> Printed {

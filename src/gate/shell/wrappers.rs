@@ -64,7 +64,10 @@ pub(super) fn launch(command: &Command) -> Option<Launch> {
         "taskset" | "chrt" | "chroot" => Launch::command(after("").get(1..)?),
         "busybox" | "cross-env" => Launch::command(args),
         "npx" | "bunx" | "pnpx" | "uvx" => Launch::command(after("-p --package --from --with")),
-        "npm" | "pnpm" | "yarn" | "bundle" => Launch::command(subcommand(args, &["exec", "dlx"])?),
+        "npm" | "pnpm" | "yarn" | "bundle" => {
+            Launch::command(subcommand(after("-C -F --dir --filter --prefix"), &["exec", "dlx"])?)
+        }
+        "direnv" => Launch::command(subcommand(args, &["exec"])?.get(1..)?),
         "uv" | "poetry" | "pipenv" => Launch::command(subcommand(args, &["run"])?),
         "sudo" | "doas" => sudo(args),
         "env" => env(args),
@@ -75,6 +78,7 @@ pub(super) fn launch(command: &Command) -> Option<Launch> {
         "eval" => Launch { reach: Reach::Shell, ..Launch::script(after("")) },
         "trap" => Launch::script(after("").get(..2)?.get(..1).filter(|it| it[0].text != "-")?),
         "watch" => Launch::script(after("-n --interval")),
+        "su" if command_option(args).is_none() => Launch::of(Payload::Input),
         "su" | "runuser" | "script" => Launch::script(&[command_option(args)?]),
         "flock" => flock(after("-w -E --timeout").get(1..)?),
         "ssh" => ssh(after(SSH).get(1..)?),

@@ -141,3 +141,18 @@ fn adding_a_command_to_a_line_never_weakens_a_block() {
     );
     result.unwrap();
 }
+
+#[test]
+fn no_command_that_may_fail_lifts_the_block_on_a_commit() {
+    let sandbox = setting();
+    sandbox.git("switch -q main");
+    for first in ["cd /missing", "git switch -c fix", "git checkout topic", "git checkout $b"] {
+        for joint in [";", "\n", "||", "|| true;", "&", "|", "&& ls;"] {
+            let event = bash(&sandbox, &format!("{first} {joint} git commit -m '#7: x'"));
+            for name in ["bash-dispatch", "branch-guard"] {
+                Answer::of(hook(&sandbox, name, &event)).is("block").says("`main`");
+            }
+        }
+    }
+    dispatch(&sandbox, "git switch -c fix; git commit").says("join the commands with `&&`");
+}
