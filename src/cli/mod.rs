@@ -74,6 +74,13 @@ enum Command {
     Hook(hook::Hook),
 }
 
+/// How a report is printed.
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
+
 impl Cli {
     fn run(self) -> anyhow::Result<ExitCode> {
         let env = &Env::new(self.root)?;
@@ -143,4 +150,19 @@ fn exit_code(failed: bool) -> ExitCode {
 fn warn(message: impl std::fmt::Display) {
     let style = anstyle::AnsiColor::Yellow.on_default().bold();
     eprintln!("{style}warning{style:#}: {message:#}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_help_says_what_the_command_does_and_has_an_example() {
+        let mut pending = vec![Cli::command()];
+        while let Some(command) = pending.pop() {
+            let example = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(command.get_about().is_some() && example.contains("ccgm "), "{command}");
+            pending.extend(command.get_subcommands().cloned());
+        }
+    }
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::install::session;
-use super::{Env, exit_code};
+use super::{Env, Format, exit_code};
 use crate::install::status::{State, Status};
 use crate::install::{Origin, Reach};
 use crate::text::count;
@@ -27,12 +27,6 @@ pub(super) struct Args {
     /// How to print the status
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
-}
-
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Human,
-    Json,
 }
 
 impl Args {

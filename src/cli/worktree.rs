@@ -6,7 +6,7 @@ use anstream::{eprintln, print, println};
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Env, exit_code};
+use super::{Env, Format, exit_code};
 use crate::text::one_line;
 use crate::worktree::Repository;
 use crate::worktree::start::{Base, Started};
@@ -69,12 +69,6 @@ struct Sweep {
     /// How to print the report
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
-}
-
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Human,
-    Json,
 }
 
 impl Args {
