@@ -76,8 +76,9 @@ fn lines(code: &str, syntax: Option<&SyntaxReference>) -> impl Iterator<Item = S
         let line = line.trim_end_matches('\n');
         let mut html = String::with_capacity(line.len() * 2);
         let (mut run, mut run_class) = (0..0, "");
-        let mut reach = |end: usize, class: &'static str| {
+        let mut reach = |end: usize, scopes: &[Scope]| {
             if end > run.end {
+                let class = class(scopes);
                 if class != run_class {
                     push_run(&mut html, &line[run.clone()], run_class);
                     (run.start, run_class) = (run.end, class);
@@ -86,21 +87,21 @@ fn lines(code: &str, syntax: Option<&SyntaxReference>) -> impl Iterator<Item = S
             }
         };
         for (at, change) in changes.iter().flatten() {
-            reach(line.len().min(*at), class(&scopes));
+            reach(line.len().min(*at), scopes.as_slice());
             // A grammar that pops more than it pushed only loses colour.
             let _ = scopes.apply(change);
         }
-        reach(line.len(), if changes.is_some() { class(&scopes) } else { "" });
+        reach(line.len(), if changes.is_some() { scopes.as_slice() } else { &[] });
         push_run(&mut html, &line[run], run_class);
         html
     })
 }
 
 /// The innermost scope that has a class decides, except that a quoted key is a key.
-fn class(scopes: &ScopeStack) -> &'static str {
+fn class(scopes: &[Scope]) -> &'static str {
     let class_of =
         |scope: &Scope| CLASSES.iter().find(|(selector, _)| selector.is_prefix_of(*scope));
-    let mut classes = scopes.as_slice().iter().rev().filter_map(class_of).map(|&(_, class)| class);
+    let mut classes = scopes.iter().rev().filter_map(class_of).map(|&(_, class)| class);
     match classes.next() {
         Some("string") if classes.next() == Some("name") => "name",
         class => class.unwrap_or_default(),

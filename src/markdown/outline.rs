@@ -117,7 +117,7 @@ impl Outline {
                 copied = span.end;
             }
         }
-        (rewritten + &text[copied..]).trim_matches('\n').to_owned()
+        (rewritten + &text[copied..]).trim_start_matches('\n').trim_end().to_owned()
     }
 }
 

@@ -10,6 +10,7 @@ use crate::diagnostic::{Diagnostic, Rule, Source, Span, rules};
 use crate::diagram::{self, Diagram};
 use crate::markdown::Outline;
 use crate::repo::{Missing, Pin, Reference};
+use crate::text::one_line;
 
 rules! {
     /// A diagram names a path, a glob, a line or a word that does not exist.
@@ -150,7 +151,10 @@ impl Sitemap<'_> {
         let span = changed.first()?.span.clone();
         let paths =
             changed.iter().map(|one| format!("`{}`", Reference::parse(&one.reference).path));
-        let message = format!("{} changed after this diagram last did", paths.unique().join(", "));
+        let message = format!(
+            "{} changed after this diagram last did",
+            one_line(&paths.unique().join(", "), 120)
+        );
         Some(STALE.at(source, span, message, "see whether the picture still holds"))
     }
 }

@@ -16,6 +16,8 @@ use crate::text::{count, one_line};
 
 /// The landing page shows the first cards of a section, and links to the rest.
 const CARDS_AT_HOME: usize = 6;
+/// More modules than these are shown by category.
+const MODULES_AT_HOME: usize = 12;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Card {
@@ -163,7 +165,7 @@ fn teaser(pen: &Pen<'_>, section: Section) -> Option<Teaser> {
     let route = site.map.section(section)?;
     let first = |shelf| pen.shelved(shelf).take(CARDS_AT_HOME).map(|route| card(pen, route));
     let cards = match section {
-        Section::Modules if site.modules().count() > CARDS_AT_HOME => {
+        Section::Modules if site.modules().count() > MODULES_AT_HOME => {
             let categories = by_category(site.modules()).into_iter().map(|(name, modules)| Card {
                 link: Link {
                     text: name.to_owned(),
