@@ -56,7 +56,11 @@ impl Consent {
             return Ok(false);
         }
         if self.will_ask(env)?
-            && !dialoguer::Confirm::new().with_prompt("Go ahead?").default(true).interact()?
+            && !dialoguer::Confirm::new()
+                .with_prompt("Go ahead?")
+                .default(true)
+                .wait_for_newline(true)
+                .interact()?
         {
             refuse!("cancelled; nothing was changed");
         }

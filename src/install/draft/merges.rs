@@ -36,7 +36,7 @@ impl Draft<'_> {
             let originals = twins.set_aside(settings);
             for place in originals.iter().map(|it| format!("{}.{}", it.section, it.key)).dedup() {
                 self.warn(format!(
-                    "a module's version replaces your like entry in `{place}`, until you uninstall"
+                    "a module's version replaces your similar entry in `{place}`, until you uninstall"
                 ));
             }
             last.originals.extend(originals);

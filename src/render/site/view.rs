@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::frame::{PageFrame, SiteFrame};
 use super::pen::{Format, Link, Pen};
 use super::{Site, graphs, module, overview, preset, records};
+use crate::catalog::Preset;
 use crate::diagram::Diagram;
 use crate::pipeline::{Page, Route, Section, is_private};
 use crate::repo::Reference;
@@ -118,11 +119,7 @@ impl Site<'_> {
             Page::Diagram(diagram) => diagram.document.description(),
             Page::Module(module) => module.manifest.description.clone(),
             Page::File(_, file) => file.front_matter.text("description").map_or_else(summary, |text| one_line(text, 400)),
-            Page::Preset(preset) if preset.entries.is_empty() && preset.description.is_none() => "Installs nothing.".to_owned(),
- Page::Preset(preset) => preset.description.clone().unwrap_or_else(|| {
-                let plan = self.project.catalog.plan(preset.names());
-                one_line(&format!("Installs {}.", plan.modules.iter().map(|module| &module.name).join(", ")), 130)
-            }),
+            Page::Preset(preset) => preset.description.clone().unwrap_or_else(|| listing(preset)),
             Page::Dependencies => "Each arrow leads from a module to one that is installed before it.".to_owned(),
             Page::Hooks(preset) => {
                 format!("What runs on each event of a session once {} is installed.", preset.name)
@@ -133,5 +130,16 @@ impl Site<'_> {
             }
             Page::NotFound => "Nothing is published at this address.".to_owned(),
         }
+    }
+}
+
+/// Describes a preset that has no description by its first modules.
+fn listing(preset: &Preset) -> String {
+    const NAMED: usize = 5;
+    let first = preset.names().take(NAMED).join(", ");
+    match preset.entries.len() {
+        0 => "Installs nothing.".to_owned(),
+        1..=NAMED => format!("Installs {first}."),
+        _ => format!("Installs {first} and more."),
     }
 }
