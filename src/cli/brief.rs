@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use jiff::civil::Date;
 
 use super::Env;
+use super::console::out;
 use crate::config::Config;
 use crate::records::{self, Records};
 
@@ -22,7 +23,7 @@ impl Args {
         let root = env.root()?;
         let limits = Config::load(&root)?.workspace;
         let today = self.today.unwrap_or_else(today);
-        anstream::print!("{}", records::brief::render(&Records::load(&root), &limits, today)?);
+        out!("{}", records::brief::render(&Records::load(&root), &limits, today)?);
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -3,10 +3,10 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use anstream::{eprint, eprintln, println};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use super::console::{self, errln, outln};
 use super::index::warn_foreign;
 use super::{Env, exit_code};
 use crate::diagnostic::{Diagnostic, Summary, format};
@@ -67,31 +67,31 @@ impl Args {
         let draft = (may_go_on(&findings) && !self.check).then(|| dist.draft()).transpose()?;
         if may_go_on(&findings) {
             if std::io::stderr().is_terminal() {
-                eprintln!("Rendering {} ...", project.title());
+                errln!("Rendering {} ...", project.title());
             }
             let keep = |file| draft.as_ref().map_or(Ok(()), |draft| draft.put(file));
             findings.extend(Site::new(&project, &findings)?.render_all(keep)?);
         }
         let summary = Summary::of(&findings);
-        eprint!("{}", format::human(&findings));
+        console::to_stderr(format::human(&findings));
         let failed = summary.fails(self.strict);
         if self.check {
-            println!("{summary}");
+            outln!("{summary}");
             return Ok(exit_code(!is_current(index_state) || failed));
         }
         let Some(draft) = draft.filter(|_| may_go_on(&findings)) else {
-            println!("{summary}; nothing was written");
+            outln!("{summary}; nothing was written");
             return Ok(ExitCode::FAILURE);
         };
 
         let Tally { written, unchanged, removed } = draft.commit()?;
         match index::write(&root, &index_text)? {
-            State::Stale => println!("{} updated", index::FILE),
+            State::Stale => outln!("{} updated", index::FILE),
             State::Current => {}
             State::Foreign => warn_foreign(),
         }
         let (out, written) = (out.strip_prefix(&env.cwd).unwrap_or(&out), count(written, "file"));
-        println!("{out}: {written} written, {unchanged} unchanged, {removed} removed; {summary}");
+        outln!("{out}: {written} written, {unchanged} unchanged, {removed} removed; {summary}");
         Ok(exit_code(failed))
     }
 }
@@ -99,7 +99,7 @@ impl Args {
 /// Whether `--check` passes INDEX.md, saying why where it does not.
 fn is_current(state: State) -> bool {
     match state {
-        State::Stale => eprintln!("{} is stale; run `ccgm index` and commit it", index::FILE),
+        State::Stale => errln!("{} is stale; run `ccgm index` and commit it", index::FILE),
         State::Foreign => warn_foreign(),
         State::Current => {}
     }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 
-use anstream::{eprintln, println};
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
+use super::console::{errln, outln};
 use super::{Env, exit_code};
 use crate::catalog::cost;
 use crate::diagnostic::{Diagnostic, Summary, fix, format};
@@ -71,11 +71,11 @@ impl Args {
         let findings = if self.fix { mend(&root, check)? } else { check() };
         let summary = Summary::of(&findings);
         match self.format {
-            Format::Human => println!("{}{summary}{}", format::human(&findings), hint(&findings)),
-            Format::Short => println!("{}{summary}", format::short(&findings)),
-            Format::Json => println!("{:#}", format::json(&findings)),
-            Format::Github => println!("{}{summary}", format::github(&findings, base(&root))),
-            Format::Sarif => println!("{:#}", format::sarif(&findings, base(&root))),
+            Format::Human => outln!("{}{summary}{}", format::human(&findings), hint(&findings)),
+            Format::Short => outln!("{}{summary}", format::short(&findings)),
+            Format::Json => outln!("{:#}", format::json(&findings)),
+            Format::Github => outln!("{}{summary}", format::github(&findings, base(&root))),
+            Format::Sarif => outln!("{:#}", format::sarif(&findings, base(&root))),
         }
         Ok(exit_code(summary.fails(self.strict)))
     }
@@ -96,7 +96,7 @@ fn mend(root: &Utf8Path, check: impl Fn() -> Vec<Diagnostic>) -> Result<Vec<Diag
         findings = check();
     }
     for (path, edits) in totals {
-        eprintln!("fixed {} in {}", count(edits, "finding"), path.escape_debug());
+        errln!("fixed {} in {}", count(edits, "finding"), path.escape_debug());
     }
     Ok(findings)
 }
@@ -110,14 +110,14 @@ fn hint(findings: &[Diagnostic]) -> String {
 
 fn print_tokens(costs: &Costs<'_>, format: Format) -> Result<ExitCode> {
     match format {
-        Format::Json => println!("{}", serde_json::to_string_pretty(costs)?),
+        Format::Json => outln!("{}", serde_json::to_string_pretty(costs)?),
         Format::Human | Format::Short => {
             for (kind, rows) in [("preset", &costs.presets), ("module", &costs.modules)] {
                 for (name, tokens) in rows.iter().sorted_by(|a, b| b.1.cmp(a.1)) {
-                    println!("{tokens:>8}  {kind}  {name}");
+                    outln!("{tokens:>8}  {kind}  {name}");
                 }
             }
-            println!("\n{}", cost::METHOD);
+            outln!("\n{}", cost::METHOD);
         }
         Format::Github | Format::Sarif => bail!("`--tokens` prints `human` or `json`"),
     }

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use anstream::{print, println};
 use anyhow::{Result, anyhow};
 
 use super::Env;
+use super::console::{out, outln};
 use crate::pipeline::rules;
 
 const BOLD: anstyle::Style = anstyle::Style::new().bold();
@@ -26,10 +26,10 @@ impl Args {
         if let Some(id) = self.rule {
             let rule =
                 rules::find(&id).map_err(|help| anyhow!("there is no rule `{id}`; {help}"))?;
-            println!("{BOLD}{id}{BOLD:#} ({})\n", rule.severity);
-            println!("{}\n\n{}", rule.summary(), rule.explanation());
+            outln!("{BOLD}{id}{BOLD:#} ({})\n", rule.severity);
+            outln!("{}\n\n{}", rule.summary(), rule.explanation());
         } else if self.all {
-            print!("{}", rules::reference()?);
+            out!("{}", rules::reference()?);
         } else {
             list();
         }
@@ -40,9 +40,9 @@ impl Args {
 fn list() {
     let width = rules::all().map(|rule| rule.id.len()).max().unwrap_or_default();
     for (title, tables) in rules::GROUPS {
-        println!("{BOLD}{title}{BOLD:#}");
+        outln!("{BOLD}{title}{BOLD:#}");
         for rule in tables.concat() {
-            println!("  {:width$}  {:7}  {}", rule.id, rule.severity, rule.summary());
+            outln!("  {:width$}  {:7}  {}", rule.id, rule.severity, rule.summary());
         }
     }
 }

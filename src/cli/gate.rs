@@ -2,11 +2,11 @@
 
 use std::process::ExitCode;
 
-use anstream::{print, println};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::Env;
+use super::console::{out, outln};
 use crate::claude::hook::Event;
 use crate::fs;
 use crate::gate::{Session, explain, files};
@@ -50,7 +50,7 @@ impl Args {
                 let permission_mode = bypass.then(|| "bypassPermissions".into());
                 let event = Event { permission_mode, ..Event::default() };
                 let variable = |name: &str| env.var(name);
-                print!("{}", explain::report(&command, &session(env, &event, &variable))?);
+                out!("{}", explain::report(&command, &session(env, &event, &variable))?);
             }
             Action::Freeze { dir } => {
                 let dir = fs::resolve(&env.cwd.join(fs::expand_home(&dir, &env.home()?)));
@@ -58,11 +58,11 @@ impl Args {
                     refuse!("{dir} is not a folder; name the one that may still be edited");
                 }
                 files::freeze(&dir, &env.claude_dir()?)?;
-                println!("Edits are confined to {dir}. `ccgm gate unfreeze` lifts this.");
+                outln!("Edits are confined to {dir}. `ccgm gate unfreeze` lifts this.");
             }
             Action::Unfreeze => {
                 let was_frozen = files::unfreeze(&env.claude_dir()?)?;
-                println!(
+                outln!(
                     "{}",
                     if was_frozen { "The freeze is lifted." } else { "Nothing was frozen." }
                 );

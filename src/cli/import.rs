@@ -2,11 +2,11 @@
 
 use std::process::ExitCode;
 
-use anstream::println;
 use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 
 use super::Env;
+use super::console::outln;
 use crate::catalog::ModuleName;
 use crate::diagnostic::{Summary, format};
 use crate::fs;
@@ -54,9 +54,9 @@ impl Args {
         let files = count(import.targets().count(), "file");
         import.ensure_free(&root)?;
         if self.dry_run {
-            println!("Would import {files} from {} into {shown}:", import.layout);
+            outln!("Would import {files} from {} into {shown}:", import.layout);
             for (target, _) in import.targets() {
-                println!("  {target}");
+                outln!("  {target}");
             }
             print_left(&import);
             return Ok(ExitCode::SUCCESS);
@@ -66,10 +66,10 @@ impl Args {
         import.write(&root)?;
         let mut findings = Project::load(&root).check();
         findings.retain(|finding| !known.contains(finding));
-        println!("Imported {files} from {} into {shown}.", import.layout);
+        outln!("Imported {files} from {} into {shown}.", import.layout);
         print_left(&import);
-        println!("\n{}{}", format::human(&findings), Summary::of(&findings));
-        println!("Read the files before you commit them, and describe the module in module.json.");
+        outln!("\n{}{}", format::human(&findings), Summary::of(&findings));
+        outln!("Read the files before you commit them, and describe the module in module.json.");
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -79,9 +79,9 @@ fn print_left(import: &Import) {
     if import.left.is_empty() {
         return;
     }
-    println!("\nLeft behind:");
+    outln!("\nLeft behind:");
     let width = import.left.keys().map(|path| path.chars().count()).max().unwrap_or_default();
     for (path, why) in &import.left {
-        println!("  {:1$}  {why}", one_line(path, usize::MAX), width.min(MAX_COLUMN));
+        outln!("  {:1$}  {why}", one_line(path, usize::MAX), width.min(MAX_COLUMN));
     }
 }

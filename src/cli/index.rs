@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use anstream::{eprintln, println};
 use anyhow::Result;
 
 use super::Env;
+use super::console::{self, errln, outln};
 use crate::output::index::{self, FILE, State};
 use crate::records::Records;
 
@@ -18,12 +18,12 @@ impl Args {
     pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
         let Some(root) = env.hook_root()? else { return Ok(ExitCode::SUCCESS) };
         match index::refresh(&root, &Records::load(&root)) {
-            Ok(State::Stale) => println!("{FILE} updated"),
-            Ok(State::Current) => println!("{FILE} unchanged"),
+            Ok(State::Stale) => outln!("{FILE} updated"),
+            Ok(State::Current) => outln!("{FILE} unchanged"),
             Ok(State::Foreign) => warn_foreign(),
             // Not exit code 2, which a hook's caller takes for a block.
             Err(error) => {
-                eprintln!("error: {error:#}");
+                console::error(error);
                 return Ok(ExitCode::FAILURE);
             }
         }
@@ -32,7 +32,7 @@ impl Args {
 }
 
 pub(super) fn warn_foreign() {
-    eprintln!(
+    errln!(
         "{FILE} is left alone, since its first line does not mark it as generated; rename it to get one"
     );
 }

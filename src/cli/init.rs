@@ -2,11 +2,11 @@
 
 use std::process::ExitCode;
 
-use anstream::{eprintln, println};
 use anstyle::AnsiColor;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Env;
+use super::console::{errln, outln};
 use crate::output::index;
 use crate::scaffold::{self, Folder, Outcome, Step};
 use crate::workspace;
@@ -50,7 +50,7 @@ impl Args {
         if !self.dry_run && steps.iter().any(is_new) {
             let place =
                 if dir == Utf8Path::new(".") { String::new() } else { format!(", in {dir}") };
-            eprintln!("Next{place}: {next}.");
+            errln!("Next{place}: {next}.");
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -68,8 +68,8 @@ fn print(steps: &[Step], dry_run: bool) {
         *total += 1;
         let remark = if remark.is_empty() { String::new() } else { format!(" ({remark})") };
         let style = color.on_default();
-        println!("{style}{verb:<6}{style:#} {path}{remark}");
+        outln!("{style}{verb:<6}{style:#} {path}{remark}");
     }
     let note = if dry_run { " (dry run: nothing was written)" } else { "" };
-    println!("{added} added, {updated} updated, {skipped} skipped{note}");
+    outln!("{added} added, {updated} updated, {skipped} skipped{note}");
 }

@@ -5,6 +5,7 @@ mod brief;
 mod build;
 mod check;
 mod completions;
+mod console;
 mod dream;
 mod env;
 mod explain;
@@ -27,12 +28,12 @@ mod worktree;
 
 use std::process::ExitCode;
 
-use anstream::eprintln;
 use camino::Utf8PathBuf;
 use clap::{CommandFactory, Parser};
 
 use crate::diagnostic::{Diagnostic, format};
 use crate::refusal::Refusal;
+use console::errln;
 use env::Env;
 
 /// Check, document and install a Claude Code set-up kept in git
@@ -123,13 +124,12 @@ pub(crate) fn main() -> ExitCode {
             return if usage.use_stderr() { fault() } else { ExitCode::SUCCESS };
         }
     };
-    cli.run().unwrap_or_else(|error| {
+    cli.run().and_then(|code| console::finish().map(|()| code)).unwrap_or_else(|error| {
         if let Some(finding) = error.downcast_ref::<Diagnostic>() {
-            eprintln!("{}", format::human(std::slice::from_ref(finding)).trim_end());
+            errln!("{}", format::human(std::slice::from_ref(finding)).trim_end());
             return ExitCode::FAILURE;
         }
-        let style = anstyle::AnsiColor::BrightRed.on_default().bold();
-        eprintln!("{style}error{style:#}: {error:#}");
+        console::error(&error);
         if error.is::<Refusal>() { ExitCode::FAILURE } else { fault() }
     })
 }
@@ -144,12 +144,6 @@ fn fault() -> ExitCode {
 /// Exit code 1 when `failed`, else 0.
 fn exit_code(failed: bool) -> ExitCode {
     ExitCode::from(u8::from(failed))
-}
-
-/// Reports a fault that does not stop the command.
-fn warn(message: impl std::fmt::Display) {
-    let style = anstyle::AnsiColor::Yellow.on_default().bold();
-    eprintln!("{style}warning{style:#}: {message:#}");
 }
 
 #[cfg(test)]

@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
-use anstream::{eprintln, println};
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::console::{errln, outln};
 use super::{Env, brief};
 use crate::output::index;
 use crate::records::{Kind, Records};
@@ -47,12 +47,12 @@ impl Args {
             What::Interview => record(root, Kind::Interview, title)?,
         };
         let path = root.join(path);
-        println!("{}", path.strip_prefix(&env.cwd).unwrap_or(&path));
-        eprintln!("{next}");
+        outln!("{}", path.strip_prefix(&env.cwd).unwrap_or(&path));
+        errln!("{next}");
         // Of several calls at once, the last to write the index must also be the last to load.
         let _lock = fs::lock(root)?;
         if let Err(error) = index::refresh(root, &Records::load(root)) {
-            eprintln!("INDEX.md was not updated: {error:#}");
+            errln!("INDEX.md was not updated: {error:#}");
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use super::Env;
+use super::console::outln;
 use crate::records::{Prefix, RecordId};
 
 /// Print the next free record id, without reserving it
@@ -15,7 +16,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
-        anstream::println!("{}", RecordId::next(&env.root()?, self.prefix));
+        outln!("{}", RecordId::next(&env.root()?, self.prefix));
         Ok(ExitCode::SUCCESS)
     }
 }

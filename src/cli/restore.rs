@@ -2,12 +2,12 @@
 
 use std::process::ExitCode;
 
-use anstream::println;
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 
 use super::Env;
+use super::console::outln;
 use super::install::session::{self, Consent};
 use crate::install::Reach;
 use crate::install::backup::{self, Backup};
@@ -37,8 +37,8 @@ impl Args {
             backups.extend(backup::list(folder)?.into_iter().map(|backup| (folder, backup)));
         }
         let Some(asked) = &self.backup else {
-            backups.iter().for_each(|(folder, backup)| println!("{}", line(folder.scope, backup)));
-            println!(
+            backups.iter().for_each(|(folder, backup)| outln!("{}", line(folder.scope, backup)));
+            outln!(
                 "{}",
                 if backups.is_empty() {
                     "There are no backups."

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use anstream::println;
 use schemars::generate::SchemaSettings;
 
 use super::Env;
+use super::console::outln;
 use crate::catalog::Manifest;
 use crate::config::Config;
 
@@ -34,7 +34,7 @@ impl Args {
             File::Module => generator.into_root_schema_for::<Manifest>(),
             File::Config => generator.into_root_schema_for::<Config>(),
         };
-        println!("{:#}", schema.as_value());
+        outln!("{:#}", schema.as_value());
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use anstream::{eprint, eprintln, println};
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::Env;
+use super::console::{self, errln, outln};
 use crate::diagnostic::{Summary, format};
 use crate::serve::{self, Event};
 
@@ -32,7 +32,7 @@ impl Args {
         serve::run(&env.root()?, self.port, &|event| match event {
             Event::Listening(address) => {
                 let url = format!("http://{address}/");
-                println!("Serving {url} until Ctrl-C");
+                outln!("Serving {url} until Ctrl-C");
                 if self.open {
                     open(url);
                 }
@@ -47,16 +47,16 @@ impl Args {
                     .iter()
                     .zip(&keys)
                     .filter(|(one, key)| one.is_error() || !shown.contains(*key));
-                eprint!("{}", format::human(&fresh.map(|(one, _)| one.clone()).collect_vec()));
+                console::to_stderr(format::human(&fresh.map(|(one, _)| one.clone()).collect_vec()));
                 *shown = keys.into_iter().collect();
                 let cause = match changed {
                     [] => "Built".to_owned(),
                     [path] => format!("Rebuilt after {path}"),
                     paths => format!("Rebuilt after {} changes", paths.len()),
                 };
-                eprintln!("{cause}: {}", Summary::of(findings));
+                errln!("{cause}: {}", Summary::of(findings));
             }
-            Event::Failed(error) => eprintln!("error: {error:#}"),
+            Event::Failed(error) => console::error(error),
         })?;
         Ok(ExitCode::SUCCESS)
     }
@@ -68,7 +68,7 @@ fn open(url: String) {
         if let Err(error) =
             Command::new(OPENER).arg(&url).stdin(Stdio::null()).stdout(Stdio::null()).status()
         {
-            eprintln!("cannot run {OPENER}: {error}; open {url} yourself");
+            errln!("cannot run {OPENER}: {error}; open {url} yourself");
         }
     });
 }

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use super::Env;
+use super::console::outln;
 use crate::records;
 
 /// Print a title as the ASCII slug of a file name
@@ -16,7 +17,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, _env: &Env) -> anyhow::Result<ExitCode> {
-        anstream::println!("{}", records::slug(&self.text.join(" ")));
+        outln!("{}", records::slug(&self.text.join(" ")));
         Ok(ExitCode::SUCCESS)
     }
 }

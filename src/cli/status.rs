@@ -2,12 +2,12 @@
 
 use std::process::ExitCode;
 
-use anstream::println;
 use anstyle::Style;
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::console::{outln, warn};
 use super::install::session;
 use super::{Env, Format, exit_code};
 use crate::install::status::{State, Status};
@@ -45,12 +45,12 @@ impl Args {
         }
         let has_drift = installs.iter().any(|status| !status.drift.is_empty());
         match self.format {
-            Format::Json => println!(
+            Format::Json => outln!(
                 "{:#}",
                 json!({ "formatVersion": 1, "drift": has_drift, "installs": installs })
             ),
             Format::Human if installs.is_empty() => {
-                println!("Nothing is installed; start with `ccgm install`.")
+                outln!("Nothing is installed; start with `ccgm install`.")
             }
             Format::Human => {
                 let default = super::install::default_origin(env)?;
@@ -67,24 +67,24 @@ fn print(status: &Status, default: &Origin) {
     let bold = Style::new().bold();
     let preset = status.preset.iter().map(|name| format!("preset {name}, ")).join("");
     let how = if status.link_mode { ", linking" } else { "" };
-    println!("{bold}{folder}{bold:#} ({scope}): {preset}from {source}{how}");
-    println!("  {}: {}", count(modules.len(), "module"), modules.join(", "));
+    outln!("{bold}{folder}{bold:#} ({scope}): {preset}from {source}{how}");
+    outln!("  {}: {}", count(modules.len(), "module"), modules.join(", "));
     for found in drift {
         let about = found.module.iter().chain(&found.detail).join(": ");
         let about = if about.is_empty() { about } else { format!(" ({about})") };
-        println!("  {:<8} {}{about}", found.state, found.path);
+        outln!("  {:<8} {}{about}", found.state, found.path);
     }
-    status.notes.iter().for_each(|note| session::warn(note));
+    status.notes.iter().for_each(warn);
     let install = if source == default || *source == Origin::BuiltIn {
         "ccgm install".to_owned()
     } else {
         format!("ccgm install --from {source}")
     };
     if drift.is_empty() {
-        println!("  {}, no drift", count(status.files, "file"));
+        outln!("  {}, no drift", count(status.files, "file"));
     } else if drift.iter().any(|found| found.state == State::Edited) {
-        println!("  `{install}` updates and keeps your edits; with `--force` it replaces them.");
+        outln!("  `{install}` updates and keeps your edits; with `--force` it replaces them.");
     } else {
-        println!("  `{install}` brings this up to date.");
+        outln!("  `{install}` brings this up to date.");
     }
 }

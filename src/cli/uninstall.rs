@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::Env;
+use super::console::outln;
 use super::install::session::{self, Consent};
 use crate::diagnostic::suggest;
 use crate::install::{Overwrite, Reach, uninstall};
@@ -48,7 +49,7 @@ impl Args {
             refuse!("`{name}` is not installed; {help}");
         }
         match &folders[..] {
-            [] => anstream::println!("Nothing is installed."),
+            [] => outln!("Nothing is installed."),
             [global, project] if self.scope.is_none() && places[1].reach() != Some(Reach::Both) => {
                 refuse!(
                     "{} and {} are separate installs; choose with `--scope`",

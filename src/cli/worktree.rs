@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use anstream::{eprintln, print, println};
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::console::{errln, out, outln, warn};
 use super::{Env, Format, exit_code};
 use crate::text::one_line;
 use crate::worktree::Repository;
@@ -84,10 +84,10 @@ impl Args {
 impl Start {
     fn run(self, repo: &Repository) -> Result<ExitCode> {
         if !self.no_fetch && !self.reuse && repo.has_origin() {
-            eprintln!("Fetching origin");
+            errln!("Fetching origin");
             if let Err(error) = repo.fetch() {
                 let error = one_line(&error.to_string(), 200);
-                eprintln!("warning: starting from what was fetched before, because {error}");
+                warn(format!("starting from what was fetched before, because {error}"));
             }
         }
         let base = match &self.base {
@@ -96,8 +96,8 @@ impl Start {
             None => Base::Default,
         };
         let Started { path, base, commit } = repo.start(&self.name, base)?;
-        eprintln!("Checked out `{}` at {base} ({commit})", self.name);
-        println!("{path}");
+        errln!("Checked out `{}` at {base} ({commit})", self.name);
+        outln!("{path}");
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -116,10 +116,10 @@ impl Sweep {
         };
         let options =
             Options { scope, branches, dry_run: self.dry_run, conservative: self.conservative };
-        let report = repo.sweep(&options, cwd, |path| eprintln!("Checking {path}"))?;
+        let report = repo.sweep(&options, cwd, |path| errln!("Checking {path}"))?;
         match self.format {
-            Format::Human => print!("{}", report.to_text()?),
-            Format::Json => println!("{}", serde_json::to_string_pretty(&report)?),
+            Format::Human => out!("{}", report.to_text()?),
+            Format::Json => outln!("{}", serde_json::to_string_pretty(&report)?),
         }
         Ok(exit_code(self.worktree.is_some() && report.leaves_any()))
     }

@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod client;
+mod console;
 mod diagrams;
 mod dream;
 mod gate;

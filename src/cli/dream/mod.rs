@@ -4,14 +4,14 @@ mod run;
 
 use std::process::ExitCode;
 
-use anstream::{eprintln, print, println};
 use anyhow::{Context, Result};
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 use jiff::civil::Time;
 use jiff::{Timestamp, ToSpan};
 
-use super::{Env, warn};
+use super::Env;
+use super::console::{errln, out, outln, warn};
 use crate::dream::review::{Method, Outcome};
 use crate::dream::schedule::Scheduler;
 use crate::dream::{Dreaming, Progress, queue};
@@ -73,7 +73,7 @@ struct Stderr;
 
 impl Progress for Stderr {
     fn step(&self, message: &str) {
-        eprintln!("{message}");
+        errln!("{message}");
     }
 
     fn warn(&self, message: &str) {
@@ -104,16 +104,16 @@ fn list(dreaming: &Dreaming, all: bool, json: bool) -> Result<()> {
     });
     let shown = shown.iter().map(|row| &row.fields).collect_vec();
     if json {
-        shown.iter().for_each(|fields| println!("{fields}"));
+        shown.iter().for_each(|fields| outln!("{fields}"));
     } else if shown.is_empty() {
-        eprintln!("No recent proposal is waiting.");
+        errln!("No recent proposal is waiting.");
     } else {
-        print!("{}", queue::to_text(dreaming, &shown)?);
-        eprintln!("Decide with `ccgm dream apply ID` or `ccgm dream reject ID`.");
+        out!("{}", queue::to_text(dreaming, &shown)?);
+        errln!("Decide with `ccgm dream apply ID` or `ccgm dream reject ID`.");
     }
     match hidden.iter().filter(|row| row.is_pending()).count() {
         0 => {}
-        older => eprintln!("`--all` adds {}.", count(older, "older pending proposal")),
+        older => errln!("`--all` adds {}.", count(older, "older pending proposal")),
     }
     Ok(())
 }
@@ -124,11 +124,11 @@ impl Ids {
         for id in self.ids {
             match dreaming.decide(&id, method, &agent, &Stderr)? {
                 Outcome::Applied(event) => {
-                    println!("Applied {id}; see `ccgm learnings show {event}`.")
+                    outln!("Applied {id}; see `ccgm learnings show {event}`.")
                 }
-                Outcome::Rejected => println!("Rejected {id}."),
-                Outcome::Withdrawn => println!("Withdrew {id} before it took effect."),
-                Outcome::Unchanged(status) => println!("{id} is already {status}."),
+                Outcome::Rejected => outln!("Rejected {id}."),
+                Outcome::Withdrawn => outln!("Withdrew {id} before it took effect."),
+                Outcome::Unchanged(status) => outln!("{id} is already {status}."),
             }
         }
         Ok(())
@@ -143,6 +143,6 @@ fn schedule(env: &Env, scheduler: Scheduler, at: Time) -> Result<()> {
         Some(format!("{name}={}", env.cwd.join(dir)))
     };
     let variables = PLACES.into_iter().filter_map(place).collect_vec();
-    print!("{}", scheduler.entry(&Utf8PathBuf::try_from(ccgm)?, &variables, at)?);
+    out!("{}", scheduler.entry(&Utf8PathBuf::try_from(ccgm)?, &variables, at)?);
     Ok(())
 }

@@ -1,6 +1,5 @@
 //! `ccgm dream run`
 
-use anstream::{eprintln, print, println};
 use anyhow::{Result, bail, ensure};
 use camino::Utf8PathBuf;
 use itertools::Itertools;
@@ -8,6 +7,7 @@ use jiff::civil::Date;
 
 use super::Stderr;
 use crate::cli::Env;
+use crate::cli::console::{errln, out, outln};
 use crate::dream::api::{Api, Key};
 use crate::dream::mine::Mined;
 use crate::dream::model::{Analysis, Backend, Model};
@@ -81,20 +81,20 @@ impl Args {
         done.into_iter().try_for_each(|mined| dreaming.advance(mined))?;
         match proposed {
             0 if mined.is_empty() => {
-                println!("No new transcripts in {}.", dreaming.store.transcripts)
+                outln!("No new transcripts in {}.", dreaming.store.transcripts)
             }
-            0 if faults.is_empty() => println!("No new proposals."),
+            0 if faults.is_empty() => outln!("No new proposals."),
             0 => {}
             _ => {
                 let (proposed, path) = (count(proposed, "proposal"), dreaming.queue_path(day));
-                println!("Added {proposed} to {path}; review with `ccgm dream list`.");
+                outln!("Added {proposed} to {path}; review with `ccgm dream list`.");
             }
         }
         let optimistic = &settings.optimistic_integration;
         if optimistic.enabled {
             let applied =
                 dreaming.integrate(day, optimistic.dwell_hours, &env.agent()?, &Stderr)?;
-            println!("Applied {} automatically.", count(applied, "proposal"));
+            outln!("Applied {} automatically.", count(applied, "proposal"));
         }
         if !faults.is_empty() {
             bail!("{:#}", faults.iter().format("\n"));
@@ -106,15 +106,15 @@ impl Args {
 fn preview(dreaming: &Dreaming, model: Option<&Model>, mined: &[Mined]) -> Result<()> {
     let Some(model) = model else {
         let proposals = dreaming.admit(offline::analyse(mined)?, &Stderr)?;
-        print!("{}", queue::to_text(dreaming, &proposals.iter().collect_vec())?);
-        eprintln!("Would send nothing, and add {}.", count(proposals.len(), "proposal"));
+        out!("{}", queue::to_text(dreaming, &proposals.iter().collect_vec())?);
+        errln!("Would send nothing, and add {}.", count(proposals.len(), "proposal"));
         return Ok(());
     };
     let bodies = model.preview(mined)?;
-    bodies.iter().for_each(|body| println!("{body}"));
+    bodies.iter().for_each(|body| outln!("{body}"));
     match bodies.len() {
-        0 => eprintln!("Would send nothing: there is no new evidence."),
-        _ => eprintln!("Would send these requests; the replies fill `map_candidates` in the last."),
+        0 => errln!("Would send nothing: there is no new evidence."),
+        _ => errln!("Would send these requests; the replies fill `map_candidates` in the last."),
     }
     Ok(())
 }

@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use crate::claude::hook::{Event, Reply};
-use crate::cli::{Env, warn};
+use crate::cli::Env;
+use crate::cli::console::warn;
 use crate::learnings::event::stamp;
 use crate::learnings::inject::{Injection, injection};
 use crate::learnings::{disk, reminder};

@@ -6,9 +6,8 @@ mod workspace;
 
 use std::process::ExitCode;
 
-use anstream::{eprintln, println};
-
 use super::Env;
+use super::console::{errln, outln};
 use crate::claude::hook::Reply;
 
 /// Answer a Claude Code hook event read from standard input
@@ -32,14 +31,14 @@ impl Hook {
             Self::Learnings(hook) => hook.run(env, &input),
         }?;
         if let Reply::Block(reason) = &reply {
-            eprintln!("{}", reason.trim_end());
+            errln!("{}", reason.trim_end());
             return Ok(ExitCode::from(2));
         }
         if let Reply::Plain(text) = &reply {
-            println!("{}", text.trim_end());
+            outln!("{}", text.trim_end());
         }
         if let Some(json) = reply.to_json() {
-            println!("{json}");
+            outln!("{json}");
         }
         Ok(ExitCode::SUCCESS)
     }

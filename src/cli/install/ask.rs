@@ -6,6 +6,7 @@ use dialoguer::{Input, MultiSelect, Select};
 use itertools::Itertools;
 
 use crate::catalog::{Plan, Preset, Status};
+use crate::cli::console::errln;
 use crate::install::{Answers, Choice, Folder, Given, Place, Reach, Request, Selection, uninstall};
 use crate::text::{count, one_line};
 
@@ -98,7 +99,7 @@ pub(super) fn prompts(plan: &Plan<'_>, folder: &Folder, given: &mut Given) -> Re
     let open = plan.prompts().filter(|(module, prompt)| answers.is_open(module, prompt));
     for (module, prompt) in open.collect_vec() {
         // The prompt itself is redrawn, so it must not wrap.
-        anstream::eprintln!("{}", one_line(&prompt.prompt, usize::MAX));
+        errln!("{}", one_line(&prompt.prompt, usize::MAX));
         let question = format!("{}.{}", module.name, prompt.key);
         let default = prompt.default.clone().unwrap_or_default();
         let answer = if prompt.options.is_empty() {

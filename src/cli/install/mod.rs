@@ -5,11 +5,11 @@ pub(super) mod session;
 
 use std::process::ExitCode;
 
-use anstream::println;
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::Env;
+use super::console::outln;
 use crate::catalog::{Plan, Scope};
 use crate::install::{
     Choice, Origin, Overwrite, Purpose, Reach, Request, Selection, Source, advice,
@@ -105,7 +105,7 @@ impl Args {
             proposals.push(proposal);
         }
         if self.consent.carry_out(env, &proposals)? {
-            steps.iter().unique().for_each(|step| println!("{step}"));
+            steps.iter().unique().for_each(|step| outln!("{step}"));
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -3,7 +3,6 @@
 
 use std::io::IsTerminal;
 
-use anstream::{eprintln, println};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -11,6 +10,7 @@ use itertools::Itertools;
 
 use crate::catalog::Scope;
 use crate::cli::Env;
+use crate::cli::console::{errln, outln, warn};
 use crate::fs;
 use crate::install::{self, Folder, Given, Origin, Place, Proposal, Reach, Source, Verb, advice};
 use crate::refusal::refuse;
@@ -52,7 +52,7 @@ impl Consent {
             return Ok(false);
         }
         if self.dry_run {
-            println!("Dry run: nothing was written.");
+            outln!("Dry run: nothing was written.");
             return Ok(false);
         }
         if self.will_ask(env)?
@@ -66,8 +66,8 @@ impl Consent {
         }
         install::apply(proposals)?;
         let backups = proposals.iter().filter_map(|proposal| proposal.report.backup.as_ref());
-        backups.for_each(|backup| println!("Backed up to {backup}"));
-        println!("Done.");
+        backups.for_each(|backup| outln!("Backed up to {backup}"));
+        outln!("Done.");
         Ok(true)
     }
 
@@ -87,21 +87,21 @@ impl Consent {
                 format!("takes out {}; leaves {}", removed.join(", "), named(modules))
             }
         };
-        println!("{BOLD}{dir}{BOLD:#}: {heading}");
+        outln!("{BOLD}{dir}{BOLD:#}: {heading}");
         let (listed, counted): (Vec<_>, Vec<_>) = (report.changes.iter())
             .filter(|change| self.dry_run || change.verb != Verb::Write)
             .partition(|change| self.dry_run || change.replaces() || change.verb == Verb::Merge);
         for change in listed {
             let replaces = change.replaces() && matches!(change.verb, Verb::Copy | Verb::Link);
             let note = if replaces { " (replaces what is there)" } else { "" };
-            println!("  {:<7} {}{note}", change.verb, change.target);
+            outln!("  {:<7} {}{note}", change.verb, change.target);
         }
         for (verb, number) in counted.iter().counts_by(|change| change.verb).into_iter().sorted() {
-            println!("  {verb:<7} {}", count(number, "new file"));
+            outln!("  {verb:<7} {}", count(number, "new file"));
         }
         let merges = report.changes.iter().filter(|change| change.verb == Verb::Merge);
         merges.filter(|_| self.dry_run).for_each(|change| print_diff(&change.diff()));
-        report.warnings.iter().chain(&advice::afterwards(proposal)).for_each(|text| warn(text));
+        report.warnings.iter().chain(&advice::afterwards(proposal)).for_each(warn);
     }
 }
 
@@ -112,13 +112,8 @@ fn print_diff(diff: &str) {
             Some('-') => AnsiColor::Red.on_default(),
             _ => Style::new(),
         };
-        println!("{style}{line}{style:#}");
+        outln!("{style}{line}{style:#}");
     }
-}
-
-pub(in crate::cli) fn warn(text: &str) {
-    let style = AnsiColor::Yellow.on_default().bold();
-    eprintln!("{style}warning{style:#}: {text}");
 }
 
 /// Locks a folder that is only read.
@@ -127,12 +122,12 @@ pub(in crate::cli) fn inspect(place: &Place) -> Result<Folder> {
 }
 
 fn announce(folder: Folder) -> Folder {
-    folder.recovered.iter().for_each(|note| warn(note));
+    folder.recovered.iter().for_each(warn);
     folder
 }
 
 fn waiting(place: &Place) {
-    eprintln!("Waiting for another ccgm to finish with {}", place.dir);
+    errln!("Waiting for another ccgm to finish with {}", place.dir);
 }
 
 /// The Claude folders of these scopes, the global one first, which is the order of locking.
@@ -172,7 +167,7 @@ pub(in crate::cli) fn recover(env: &Env) {
     let places = places(env, Reach::Both, &env.cwd).unwrap_or_default();
     for place in places.iter().filter(|place| place.needs_recovery()) {
         if let Err(error) = inspect(place) {
-            warn(&format!("{error:#}"));
+            warn(error);
         }
     }
 }
@@ -185,7 +180,7 @@ pub(in crate::cli) fn machine(env: &Env) -> Result<Given> {
 
 pub(in crate::cli) fn open_source(origin: Origin) -> Result<Source> {
     if let Origin::Git(_) = origin {
-        eprintln!("Fetching {origin}");
+        errln!("Fetching {origin}");
     }
     Source::open(origin)
 }

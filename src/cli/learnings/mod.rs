@@ -5,13 +5,13 @@ mod write;
 
 use std::process::ExitCode;
 
-use anstream::{print, println};
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::Env;
+use super::console::{out, outln};
 use crate::learnings::history::History;
 use crate::learnings::{Name, Store};
 use crate::refusal::refuse;
@@ -72,14 +72,14 @@ impl Args {
                 };
                 let history = History::of(&log, &id, Timestamp::now());
                 if json {
-                    println!("{:#}", json!(history));
+                    outln!("{:#}", json!(history));
                 } else {
-                    print!("{}", history.to_text()?);
+                    out!("{}", history.to_text()?);
                 }
             }
             Command::Config { value, .. } => {
                 store.configure("cross_project_search", json!(value == "on"))?;
-                println!("{}", json!({ "cross_project_search": value == "on" }));
+                outln!("{}", json!({ "cross_project_search": value == "on" }));
             }
         }
         Ok(ExitCode::SUCCESS)

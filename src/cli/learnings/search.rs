@@ -1,12 +1,12 @@
 //! `ccgm learnings search`
 
-use anstream::{eprintln, print, println};
 use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::cli::{Env, warn};
+use crate::cli::Env;
+use crate::cli::console::{errln, out, outln, warn};
 use crate::learnings::event::Kind;
 use crate::learnings::search::{self, Query};
 use crate::learnings::{Name, Store};
@@ -66,7 +66,7 @@ enum Format {
 impl Args {
     pub(super) fn run(self, env: &Env, store: &Store) -> Result<()> {
         if self.list_projects {
-            store.projects()?.iter().for_each(|project| println!("{project}"));
+            store.projects()?.iter().for_each(|project| outln!("{project}"));
             return Ok(());
         }
         let now = Timestamp::now();
@@ -97,12 +97,12 @@ impl Args {
         let hits = search::search(&logs, &query, &settings, now);
         match self.format {
             Format::Jsonl => {
-                hits.iter().for_each(|hit| println!("{}", Value::from(hit.head.to_json(now))));
+                hits.iter().for_each(|hit| outln!("{}", Value::from(hit.head.to_json(now))));
             }
-            _ if hits.is_empty() && is_wide => eprintln!("No learning matches."),
-            _ if hits.is_empty() => eprintln!("No learning of {here} matches."),
-            Format::Preamble => print!("{}", search::preamble(&hits, &here, now)?),
-            Format::Markdown => print!("{}", search::markdown(&hits, &here, now)?),
+            _ if hits.is_empty() && is_wide => errln!("No learning matches."),
+            _ if hits.is_empty() => errln!("No learning of {here} matches."),
+            Format::Preamble => out!("{}", search::preamble(&hits, &here, now)?),
+            Format::Markdown => out!("{}", search::markdown(&hits, &here, now)?),
         }
         // The process ends here, and freeing a large store event by event is slow.
         std::mem::forget(logs);

@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
-use anstream::{eprintln, println};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::cli::Env;
+use crate::cli::console::{self, errln, outln};
 use crate::learnings::event::{Confidence, Kind, Source};
 use crate::learnings::write::{Change, Denied, Draft, Dwell, Provenance, Writer};
 use crate::learnings::{Name, Store, disk};
@@ -161,7 +161,7 @@ impl Command {
             }
             other => json!({ "id": written.id, "target_id": other.target(), "slug": slug }),
         };
-        println!("{receipt}");
+        outln!("{receipt}");
         Ok(ExitCode::SUCCESS)
     }
 
@@ -217,11 +217,11 @@ fn report(denied: Denied) -> ExitCode {
             let report = json!({
                 "error": message, "current_id": current_id, "current_sha256": current_sha256,
             });
-            eprintln!("{report}");
+            errln!("{report}");
             ExitCode::from(3)
         }
         Denied::Global => {
-            eprintln!("error: {message}");
+            console::error(message);
             ExitCode::from(4)
         }
     }
