@@ -114,6 +114,16 @@ pub(crate) fn one_line(text: &str, limit: usize) -> String {
     format!("{}…", kept.trim_end())
 }
 
+/// [`one_line`] for prose: cut after a whole word, unless that loses half of it.
+pub(crate) fn excerpt(text: &str, limit: usize) -> String {
+    let line = one_line(text, usize::MAX);
+    let Some((end, _)) = line.char_indices().nth(limit) else { return line };
+    match line[..end].rfind(' ').filter(|&space| space > end / 2) {
+        Some(space) => format!("{}…", line[..space].trim_end_matches([',', '.', ':', ';'])),
+        None => one_line(&line, limit),
+    }
+}
+
 /// `1 module`, `2 modules`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -180,5 +190,12 @@ mod tests {
     fn one_line_cuts_at_the_limit() {
         assert_eq!(one_line("a\n\u{1b}b  c", 9), "a b c");
         assert_eq!(one_line("ééééé", 3), "éé…");
+    }
+
+    #[test]
+    fn an_excerpt_ends_on_a_whole_word() {
+        assert_eq!(excerpt("one, two, three", 15), "one, two, three");
+        assert_eq!(excerpt("one, two, three", 14), "one, two…");
+        assert_eq!(excerpt("a 没有空格的长句子", 6), "a 没有空…");
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::Outline;
 use crate::claude::yaml;
 use crate::diagnostic::{Diagnostic, Source, Span, rules};
-use crate::text::one_line;
+use crate::text::excerpt;
 
 rules! {
     /// The front matter of a page or a diagram is not valid.
@@ -81,8 +81,7 @@ impl Document {
 
     /// `description`, else the start of the first paragraph.
     pub(crate) fn description(&self) -> String {
-        self.field("description")
-            .map_or_else(|| one_line(&self.outline.summary, 200), str::to_owned)
+        self.field("description").map_or_else(|| excerpt(&self.outline.summary, 200), str::to_owned)
     }
 
     /// Pages with an `order` come first.

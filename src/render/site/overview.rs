@@ -12,7 +12,7 @@ use crate::claude::settings;
 use crate::pipeline::{Page, Route, Section};
 use crate::records::Kind as RecordKind;
 use crate::render::by_category;
-use crate::text::{count, one_line};
+use crate::text::{count, excerpt};
 
 /// The landing page shows the first cards of a section, and links to the rest.
 const CARDS_AT_HOME: usize = 6;
@@ -175,7 +175,7 @@ fn teaser(pen: &Pen<'_>, section: Section) -> Option<Teaser> {
                         crate::text::url_path(name)
                     )),
                 },
-                description: one_line(&modules.iter().map(|module| &module.name).join(", "), 130),
+                description: excerpt(&modules.iter().map(|module| &module.name).join(", "), 130),
                 facts: vec![count(modules.len(), "module")],
             });
             categories.collect()

@@ -50,7 +50,7 @@ pub(super) fn preset(pen: &Pen<'_>, preset: &Preset) -> PresetView {
         });
         Member {
             link: pen.module_link(name),
-            description: crate::text::one_line(&module.manifest.description, 140),
+            description: crate::text::excerpt(&module.manifest.description, 140),
             needed_by: needers.map(|other| pen.module_link(other.name.as_str())).collect(),
         }
     });

@@ -12,7 +12,7 @@ use crate::catalog::Preset;
 use crate::diagram::Diagram;
 use crate::pipeline::{Page, Route, Section, is_private};
 use crate::repo::Reference;
-use crate::text::one_line;
+use crate::text::excerpt;
 
 #[derive(Debug, Serialize)]
 struct Context<'s> {
@@ -94,7 +94,7 @@ impl Site<'_> {
             route
                 .prose
                 .as_ref()
-                .map(|prose| one_line(&prose.outline().summary, 200))
+                .map(|prose| excerpt(&prose.outline().summary, 200))
                 .unwrap_or_default()
         };
         match route.page {
@@ -118,7 +118,7 @@ impl Site<'_> {
             Page::Document(_, document) => document.description(),
             Page::Diagram(diagram) => diagram.document.description(),
             Page::Module(module) => module.manifest.description.clone(),
-            Page::File(_, file) => file.front_matter.text("description").map_or_else(summary, |text| one_line(text, 400)),
+            Page::File(_, file) => file.front_matter.text("description").map_or_else(summary, |text| excerpt(text, 400)),
             Page::Preset(preset) => preset.description.clone().unwrap_or_else(|| listing(preset)),
             Page::Dependencies => "Each arrow leads from a module to one that is installed before it.".to_owned(),
             Page::Hooks(preset) => {
