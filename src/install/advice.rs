@@ -9,6 +9,7 @@ use super::proposal::Change;
 use super::{Folder, Proposal, twins};
 use crate::catalog::{Plan, Scope};
 use crate::claude::component::Component;
+use crate::claude::folder::{self, Mention};
 use crate::claude::settings::{self, Registration};
 use crate::fs;
 
@@ -37,6 +38,35 @@ pub(crate) fn aliases(home: &Utf8Path) -> Vec<String> {
         }));
     }
     warnings
+}
+
+/// Hooks that look in `~/.claude` for scripts that go into another folder, by `CLAUDE_CONFIG_DIR`.
+pub(crate) fn misdirected_hooks(
+    plan: &Plan<'_>,
+    dir: &Utf8Path,
+    home: &Utf8Path,
+) -> Option<String> {
+    let usual = home.join(".claude");
+    if fs::resolve(&usual) == fs::resolve(dir) {
+        return None;
+    }
+    let is_missed = |found: Mention<'_>| {
+        found.folder == folder::Folder::Home
+            && plan.files().any(|(_, file)| file.entry.target.as_str() == found.target)
+            && !usual.join(found.target).exists()
+    };
+    let modules = plan.modules.iter().filter(|&&module| {
+        let settings = Plan { modules: vec![module] }.settings();
+        let hooks = settings::registrations(&settings);
+        hooks.iter().any(|hook| folder::mentions(hook.runs).any(is_missed))
+    });
+    let names = modules.map(|module| &module.name).join(", ");
+    (!names.is_empty()).then(|| {
+        format!(
+            "the hooks of {names} run scripts in {usual}, not in {dir}, so they will fail and may \
+             block tool calls; make {usual} a link to that folder, or unset CLAUDE_CONFIG_DIR"
+        )
+    })
 }
 
 /// The programs that the plan's hooks start and that no folder of `path` holds.

@@ -1,7 +1,5 @@
 //! `backups/ccgm-YYYYMMDD-HHMMSS`: what one command replaced or removed, at the paths that it had.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 use camino::Utf8Path;
 use itertools::Itertools;
@@ -9,6 +7,7 @@ use jiff::Timestamp;
 
 use super::content::Content;
 use super::document::Document;
+use super::manifest::Owned;
 use super::proposal::Change;
 use super::{Draft, Folder, Given, Manifest, Overwrite, Proposal, Verb, answers, manifest};
 use crate::claude::settings;
@@ -58,22 +57,14 @@ pub(crate) fn list(folder: &Folder) -> Result<Vec<Backup>> {
 }
 
 impl Backup {
-    /// Puts every file back. With a manifest among them, what ccgm has installed since goes too, as
-    /// nothing would own it.
+    /// Puts every file back. With a manifest among them, the rest of the install goes back too.
     pub(crate) fn restore<'f>(&self, folder: &'f Folder, now: Timestamp) -> Result<Proposal<'f>> {
         // A damaged manifest is one reason to restore, so it must not stand in the way.
         let current = Manifest::load(folder, None, &Given::default()).ok().flatten();
         let mut draft = Draft::new(folder, current, Overwrite::Foreign, now);
         let shared = draft.manifest.merged.keys().cloned().collect_vec();
         if let Some(then) = self.manifest(folder) {
-            let owned_then: HashSet<_> = then.targets().collect();
-            let is_newer =
-                |target: &Confined| !owned_then.contains(target) && !self.files.contains(target);
-            draft.prune(|target, _| is_newer(target))?;
-            for target in shared.iter().filter(|target| is_newer(target)) {
-                draft.merge(target.clone(), Vec::new())?;
-            }
-            draft.manifest.installed = then.installed;
+            self.roll_back(&mut draft, folder, then)?;
         }
         for target in &self.files {
             let new = Content::read(&folder.dir.join(path(&self.name, target)))?;
@@ -85,6 +76,32 @@ impl Backup {
             draft.record(Change { verb: Verb::Restore, target: target.clone(), follow, old, new });
         }
         Ok(draft.finish_as_is())
+    }
+
+    /// Undoes what later commands did to the targets that this backup does not hold, so that its
+    /// manifest is true of them.
+    fn roll_back(&self, draft: &mut Draft<'_>, folder: &Folder, then: Manifest) -> Result<()> {
+        let is_absent = |target: &Confined| !self.files.contains(target);
+        draft.prune(|target, _| is_absent(target) && !then.owned.contains_key(target))?;
+        let shared = draft.manifest.merged.keys().chain(then.merged.keys()).unique();
+        for target in shared.filter(|target| is_absent(target)).cloned().collect_vec() {
+            let fragments = then.merged.get(&target).map(|merged| merged.fragments.clone());
+            draft.merge(target, fragments.unwrap_or_default())?;
+        }
+        let backups = list(folder)?;
+        for (target, owned) in then.owned.into_iter().filter(|(target, _)| is_absent(target)) {
+            let is_same = |now: &Owned| now.fingerprint == owned.fingerprint;
+            if draft.manifest.owned.get(&target).is_some_and(is_same) {
+                continue;
+            }
+            let paths = backups.iter().map(|backup| folder.dir.join(path(&backup.name, &target)));
+            let mut copies = paths.filter_map(|path| Content::read(&path).ok()?);
+            if let Some(copy) = copies.find(|copy| copy.fingerprint == owned.fingerprint) {
+                draft.place(owned.module, target, copy)?;
+            }
+        }
+        draft.manifest.installed = then.installed;
+        Ok(())
     }
 
     /// What ccgm owned when the backup was made, if the backup says.

@@ -165,6 +165,15 @@ impl Manifest {
         serde_json::from_value(value).with_context(|| damaged(path))
     }
 
+    /// Whether a module was added in place of the one that `origin` has by that name: a built-in
+    /// one for a collection's, or the reverse.
+    pub(super) fn has_stand_in(&self, name: &str, origin: &Origin) -> bool {
+        self.installed.get(name).is_some_and(|Installed { source, .. }| {
+            *source != self.header.source
+                && (*source == Origin::BuiltIn) != (*origin == Origin::BuiltIn)
+        })
+    }
+
     /// Every path that ccgm wrote to.
     pub(super) fn targets(&self) -> impl Iterator<Item = &Confined> {
         self.owned.keys().chain(self.merged.keys())

@@ -53,7 +53,7 @@ impl Change {
 pub(crate) struct Report {
     /// In the order that they are made.
     pub(crate) changes: Vec<Change>,
-    /// The files that stay as the user has them. Each also has a warning.
+    /// The files that stay as the user has them, in whole or in part. Each also has a warning.
     pub(crate) kept: Vec<Confined>,
     pub(crate) warnings: Vec<String>,
     /// The folder that gets a copy of everything that is replaced or removed.

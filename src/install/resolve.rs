@@ -90,12 +90,21 @@ impl<'a> Request<'a> {
                 (plan, pinned)
             }
             Selection::Same => {
-                let (known, gone): (Vec<_>, Vec<_>) =
+                let (known, mut staying): (Vec<_>, Vec<_>) =
                     added.iter().cloned().partition(|name| source.catalog.module(name).is_some());
-                warnings.extend(gone.iter().map(|name| {
+                warnings.extend(staying.iter().map(|name| {
                     format!("`{name}` cannot be read from {}, so it stays as it is", source.origin)
                 }));
-                (source.plan(preset.as_deref(), &known)?, gone)
+                let mut plan = source.plan(preset.as_deref(), &known)?;
+                let is_namesake = |module: &mut &Module| {
+                    previous.is_some_and(|it| it.has_stand_in(module.name.as_str(), &source.origin))
+                };
+                for Module { name, .. } in plan.modules.extract_if(.., is_namesake) {
+                    warnings
+                        .push(format!("`{name}` came from another source, so it stays as it is"));
+                    staying.push(name.to_string());
+                }
+                (plan, staying)
             }
         })
     }

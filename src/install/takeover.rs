@@ -171,9 +171,7 @@ impl Takeover<'_> {
             let found = Content::read(&self.folder.dir.join(&target))?;
             let claim = expected.get(&target);
             // A file is taken as it is, unless the collection shows that it has been edited.
-            let known =
-                claim.filter(|(payload, _)| payload.unanswered.is_empty()).map(|(_, it)| *it);
-            let content = match (&found, known) {
+            let content = match (&found, claim.map(|(_, it)| *it)) {
                 (Some(found), Some(known)) if !self.is_untouched(found, known) => known,
                 (Some(found), _) => found,
                 (None, Some(known)) => known,

@@ -233,10 +233,15 @@ fn relocate(text: &str, is_shell: bool, holds: &mut dyn FnMut(&str) -> bool) -> 
         if before.len() < copied || !holds(target) {
             continue;
         }
-        let is_quoted = before.matches('"').count() % 2 == 1;
-        let quote = if is_shell && !is_quoted { "\"" } else { "" };
-        relocated.extend([&before[copied..], quote, PLUGIN_ROOT, "/", target, quote]);
-        copied = target.as_ptr().addr() - text.as_ptr().addr() + target.len();
+        let end = target.as_ptr().addr() - text.as_ptr().addr() + target.len();
+        let is_inside = |quote: char| before.matches(quote).count() % 2 == 1;
+        let quote = if is_shell && !is_inside('"') { "\"" } else { "" };
+        // Single quotes around the path alone would keep the variable from being expanded.
+        let is_literal = before.ends_with('\'') && is_inside('\'') && text[end..].starts_with('\'');
+        let dropped = usize::from(is_literal && !quote.is_empty());
+        let kept = &before[copied..before.len() - dropped];
+        relocated.extend([kept, quote, PLUGIN_ROOT, "/", target, quote]);
+        copied = end + dropped;
     }
     relocated + &text[copied..]
 }
@@ -282,6 +287,7 @@ mod tests {
             ("sh ~/.claude/hooks/a.sh -v", quoted),
             (r#"sh "${HOME}/.claude/hooks/a.sh" -v"#, quoted),
             (r#"sh "$CLAUDE_PROJECT_DIR"/.claude/hooks/a.sh -v"#, quoted),
+            ("sh '__HOME__/.claude/hooks/a.sh' -v", quoted),
             ("cat ~/.claude/state.log", "cat ~/.claude/state.log"),
         ] {
             assert_eq!(relocate(command, true, &mut |target| target == "hooks/a.sh"), expected);

@@ -98,8 +98,9 @@ impl Args {
                 folder.scope,
                 &env.search_path(),
             ));
-            if folder.scope == Scope::Global {
-                report.warnings.extend(env.home().iter().flat_map(|home| advice::aliases(home)));
+            if let (Scope::Global, Ok(home)) = (folder.scope, env.home()) {
+                report.warnings.extend(advice::aliases(&home));
+                report.warnings.extend(advice::misdirected_hooks(&plan, &folder.dir, &home));
             }
             steps.extend(manual_steps(&plan, source).filter(|_| !report.changes.is_empty()));
             proposals.push(proposal);

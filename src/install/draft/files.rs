@@ -18,9 +18,9 @@ const MANAGED: [&str; 8] =
 
 impl Draft<'_> {
     /// Puts a module's file in place, unless the user's edit of it is in the way.
-    pub(super) fn place(
+    pub(in crate::install) fn place(
         &mut self,
-        module: String,
+        module: Option<String>,
         target: Confined,
         mut new: Content,
     ) -> Result<()> {
@@ -31,7 +31,7 @@ impl Draft<'_> {
         let old = Content::read(&self.path(&target))?;
         let last = self.manifest.owned.remove(&target);
         let mut owned = Owned {
-            module: Some(module),
+            module,
             fingerprint: new.fingerprint.clone(),
             executable: new.mode.is_executable(),
             before: last.as_ref().and_then(|last| last.before.clone()),

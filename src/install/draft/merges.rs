@@ -31,7 +31,11 @@ impl Draft<'_> {
         let before = last.before.take();
         let sides = [&old, &new, &before].map(|it| it.as_ref().unwrap_or(&Value::Null));
         let twins = Twins { folder: self.folder, old: sides[0], new: sides[1], before: sides[2] };
+        let mut force = self.overwrite == Overwrite::Edited;
         if let Some(settings) = now.as_mut().filter(|_| target.as_str() == settings::FILE) {
+            // The old hooks never go without their successors arriving.
+            let hooks = settings::registrations(settings);
+            force |= hooks.iter().any(|hook| self.purpose.supersedes(hook.runs));
             self.mend(settings);
             let originals = twins.set_aside(settings);
             for place in originals.iter().map(|it| format!("{}.{}", it.section, it.key)).dedup() {
@@ -42,11 +46,18 @@ impl Draft<'_> {
             last.originals.extend(originals);
         }
         let slot = Slot { now, before: before.clone() };
-        let force = self.overwrite == Overwrite::Edited;
+        let lacking = self.lacking(&slot, &last, &fragments);
         let (Slot { mut now, before }, edited) = reconcile(slot, old.as_ref(), new.as_ref(), force);
         if let Some(now) = &mut now {
             twins.put_back(now, &mut last.originals);
         }
+        for place in lacking.iter().filter(|place| !edited.contains(place)) {
+            self.warn(format!(
+                "adds what the modules have and `{place}` in {target} lacks; \
+                 if you had taken that out, take it out once more"
+            ));
+        }
+        self.report.kept.extend((!edited.is_empty()).then(|| target.clone()));
         for place in edited {
             self.warn(format!("kept your change to `{place}` in {target}; `--force` undoes it"));
         }
@@ -70,6 +81,17 @@ impl Draft<'_> {
             self.manifest.merged.insert(target, Merged { fragments, before, ..last });
         }
         Ok(())
+    }
+
+    /// The places that lack an entry of a module that the shell installer installed. It kept no
+    /// record, so the entry may be new or the user may have removed it.
+    fn lacking(&self, slot: &Slot, last: &Merged, fragments: &[Fragment]) -> Vec<String> {
+        if !self.manifest.is_inherited {
+            return Vec::new();
+        }
+        let was_merged = |it: &&Fragment| last.fragments.iter().any(|old| old.module == it.module);
+        let all = combined(&fragments.iter().filter(was_merged).cloned().collect_vec());
+        reconcile(slot.clone(), all.as_ref(), all.as_ref(), false).1
     }
 
     /// The file as the changes so far leave it, and whether a link there is written through: one

@@ -121,7 +121,7 @@ impl<'f> Draft<'f> {
 
         self.prune(|target, owned| !owners.contains_key(target) && !stays(&owned.module))?;
         for (module, target, content) in files {
-            self.place(module, target, content)?;
+            self.place(Some(module), target, content)?;
         }
         for (target, mut fragments) in fragments {
             let installed = &self.manifest.installed;

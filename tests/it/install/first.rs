@@ -119,8 +119,14 @@ fn each_module_goes_only_into_the_scopes_that_it_lists() {
 #[test]
 fn claude_config_dir_is_the_global_folder() {
     let sandbox = collection();
-    sandbox.ccgm("install --yes").env("CLAUDE_CONFIG_DIR", sandbox.path("~/c")).assert().success();
+    let install = || {
+        let command = sandbox.ccgm("install --yes").env("CLAUDE_CONFIG_DIR", sandbox.path("~/c"));
+        command.assert().success().stderr()
+    };
+    assert_has(&install(), "the hooks of guard run scripts in");
     assert!(sandbox.exists("~/c/rules/base.md") && !sandbox.exists("~/.claude"));
+    sandbox.symlink("~/.claude", "c");
+    assert_eq!(install(), "");
 }
 
 #[test]

@@ -74,6 +74,10 @@ fn real_data_the_shell_installers_folder_is_taken_over() {
     for name in ["settings.json", ".ccgm.env", ".ccgm-manifest.json"] {
         sandbox.file(&format!("~/.claude/{name}"), shell_file(&sandbox, "full", name));
     }
+    // The shell installer had no answer for the host or the user, and left both unfilled.
+    let unfilled = sandbox.read("modules/remote-server/commands/onremote.md");
+    let unfilled = unfilled.replace("__REMOTE_ALIAS__", "remote-server");
+    sandbox.file("~/.claude/commands/onremote.md", unfilled);
     let (settings, before) = (sandbox.read(SETTINGS), live(&sandbox));
     assert_has(&sandbox.run("install --yes").success().stderr(), "left out `remote-server`");
     let after = live(&sandbox);

@@ -26,6 +26,19 @@ fn the_source_is_the_root_else_the_built_in_one_which_never_replaces_another_una
 }
 
 #[test]
+fn an_update_leaves_a_built_in_module_that_replaced_its_namesake() {
+    let sandbox = collection();
+    sandbox.module("hooks", &[("hooks/old.py", "")], json!({}));
+    sandbox.file("presets/standard.json", r#"["base", "hooks"]"#).run("install --yes").success();
+    sandbox.ccgm("install --add hooks --yes").current_dir(&sandbox.home).assert().success();
+    let swapped = live(&sandbox);
+    assert_has(&sandbox.run("install --yes").success().stderr(), "`hooks` came from another");
+    assert!(!sandbox.exists("~/.claude/hooks/old.py"));
+    assert_eq!(live(&sandbox)["settings.json"], swapped["settings.json"]);
+    sandbox.run("status").success();
+}
+
+#[test]
 fn a_git_url_takes_a_branch_a_tag_or_a_commit() {
     let sandbox = collection();
     let first = sandbox.commit().git("rev-parse HEAD");

@@ -108,3 +108,26 @@ fn its_links_saved_fragments_and_backup_are_understood() {
     assert_eq!(sandbox.read("~/.claude/rules/base.md"), "original");
     assert_eq!(sandbox.json(SETTINGS)["model"], "haiku");
 }
+
+#[test]
+fn an_edit_is_kept_in_a_module_that_lacks_an_answer() {
+    let sandbox = inherited();
+    let mut manifest = sandbox.json("modules/guard/module.json");
+    manifest["configPrompts"] = json!([{ "key": "__HOST__", "prompt": "Host?" }]);
+    manifest["files"]["hooks/guard.sh"]["template"] = true.into();
+    sandbox
+        .file("modules/guard/module.json", manifest.to_string())
+        .script("modules/guard/hooks/guard.sh", "ping __HOST__")
+        .script("~/.claude/hooks/guard.sh", "ping filled-in-by-hand");
+    assert_has(&sandbox.run("install --yes").success().stderr(), "kept hooks/guard.sh");
+    assert_eq!(sandbox.read("~/.claude/hooks/guard.sh"), "ping filled-in-by-hand");
+}
+
+#[test]
+fn an_entry_that_the_user_may_have_removed_does_not_return_unannounced() {
+    let sandbox = inherited();
+    let warning = "`permissions.allow` in settings.json lacks";
+    assert!(!sandbox.run("install --dry-run").success().stderr().contains("lacks"));
+    sandbox.file(SETTINGS, sandbox.read(SETTINGS).replace(r#""Bash(ls:*)","#, ""));
+    assert_has(&sandbox.run("install --yes").success().stderr(), warning);
+}

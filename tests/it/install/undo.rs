@@ -138,6 +138,19 @@ fn restore_lists_backups_and_undoes_an_update_and_itself() {
     assert_eq!(live(&sandbox), second);
 }
 
+#[test]
+fn restoring_an_older_backup_undoes_the_later_installs_too() {
+    let sandbox = collection();
+    sandbox.run("install --add base --add extra --yes").success();
+    let first = live(&sandbox);
+    sandbox.file("modules/base/rules/base.md", "second").run("install --yes").success();
+    sandbox.file("modules/extra/commands/extra.md", "third").run("install --yes").success();
+    sandbox.run("install --add guard --yes").success();
+    let listed = sandbox.run("restore").success().stdout();
+    sandbox.run(&format!("restore {} --yes", listed.split(' ').next().unwrap())).success();
+    assert_eq!(live(&sandbox), first);
+}
+
 /// Settings that Claude Code loads, and that collide with the collection's in any way.
 fn any_settings() -> impl Strategy<Value = Value> {
     let rules =

@@ -99,6 +99,18 @@ fn the_python_engines_hooks_are_swapped_and_the_rest_is_left() {
     assert_eq!(new["hooks"]["Stop"], json!([kept, ours["hooks"]["Stop"][0]]));
     assert_eq!(new["model"], "opus");
     assert_eq!(old.map(|path| sandbox.read(path)), ["old"; 3]);
+
+    sandbox.run("restore latest --yes").success();
+    sandbox.run("init --workspace").success();
+    assert_eq!(sandbox.json(".claude/settings.json"), new);
+}
+
+#[test]
+fn hooks_that_the_founder_took_out_stay_out_and_are_mentioned() {
+    let sandbox = fresh();
+    let said = sandbox.file(".claude/settings.json", "{}").run("init --workspace").stdout();
+    assert!(said.contains("skip   .claude/settings.json (yours differs; --force"), "{said}");
+    assert_eq!(sandbox.read(".claude/settings.json"), "{}");
 }
 
 #[test]
