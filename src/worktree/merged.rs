@@ -1,9 +1,5 @@
 //! Whether the default branch has all the work of another, however it got there.
 
-use std::collections::HashSet;
-
-use itertools::Itertools;
-
 use crate::git::{Error, Git};
 
 /// The way in which a branch's work reached the default branch.
@@ -22,8 +18,8 @@ pub(super) fn how(git: &Git, branch: &str, default: &str) -> Result<Option<Merge
     }
     // A merge commit has no patch to compare, and may hold changes of its own.
     let has_merges = !git.run(&["rev-list", "-1", "--merges", &ahead, "--"])?.is_empty();
-    if !has_merges && is_upstream(git, branch, default)? {
-        return Ok(Some(Merge::Rebase));
+    if !has_merges && let Some(landed) = landing(git, branch, default)? {
+        return Ok(holds(git, &landed, branch).then_some(Merge::Rebase));
     }
     let base = git.run(&["merge-base", default, branch])?;
     let tree = |commit: &str| git.run(&["rev-parse", &format!("{commit}^{{tree}}")]);
@@ -35,28 +31,26 @@ pub(super) fn how(git: &Git, branch: &str, default: &str) -> Result<Option<Merge
     let identity = ["-c", "user.name=ccgm", "-c", "user.email=ccgm@localhost"];
     let commit = ["commit-tree", "--no-gpg-sign", "-m", "squash", "-p", &base, &work];
     let squashed = git.run(&[&identity[..], &commit].concat())?;
-    Ok(is_upstream(git, &squashed, default)?.then_some(Merge::Squash))
+    let landed = landing(git, &squashed, default)?;
+    Ok(landed.filter(|landed| holds(git, landed, &squashed)).map(|_| Merge::Squash))
 }
 
-/// Whether each commit that only `tip` has makes the same change as one that only `default` has.
-fn is_upstream(git: &Git, tip: &str, default: &str) -> Result<bool, Error> {
+/// If each commit that only `tip` has matches one that only `default` has, the last of those.
+fn landing(git: &Git, tip: &str, default: &str) -> Result<Option<String>, Error> {
     let range = format!("{default}...{tip}");
-    let side = |side| git.run(&["rev-list", "--cherry-mark", "--no-merges", side, &range, "--"]);
-    let ours = side("--right-only")?;
-    if !ours.lines().all(|commit| commit.starts_with('=')) {
-        return Ok(false);
-    }
-    // Git's match ignores white space, where a change of indentation is work too.
-    let changes = |marked: &str| -> Result<HashSet<_>, Error> {
-        let matched = marked.lines().filter_map(|commit| commit.strip_prefix('='));
-        matched.map(|commit| changed_lines(git, commit)).try_collect()
+    let side = |side| {
+        git.run(&["rev-list", "--cherry-mark", "--no-merges", "--topo-order", side, &range, "--"])
     };
-    Ok(changes(&ours)?.is_subset(&changes(&side("--left-only")?)?))
+    if !side("--right-only")?.lines().all(|commit| commit.starts_with('=')) {
+        return Ok(None);
+    }
+    Ok(side("--left-only")?.lines().find_map(|commit| commit.strip_prefix('=')).map(Into::into))
 }
 
-/// The lines that a commit adds and removes, byte for byte.
-fn changed_lines(git: &Git, commit: &str) -> Result<Vec<u8>, Error> {
-    let patch = git.pipe(&["diff-tree", "--patch", "--root", commit, "--"], b"")?;
-    let lines = patch.split_inclusive(|&byte| byte == b'\n');
-    Ok(lines.filter(|line| matches!(line, [b'+' | b'-', ..])).flatten().copied().collect())
+/// Whether merging `tip` into `commit` would change nothing. Git matches patches without regard to
+/// white space, to their place in a file or to how often they occur, and all three are work.
+fn holds(git: &Git, commit: &str, tip: &str) -> bool {
+    let merged = git.run(&["merge-tree", "--write-tree", commit, tip]);
+    let tree = git.run(&["rev-parse", &format!("{commit}^{{tree}}")]);
+    matches!((merged, tree), (Ok(merged), Ok(tree)) if merged == tree)
 }

@@ -15,6 +15,8 @@ use crate::git::{self, Git};
 
 /// Where `start` puts worktrees, below the main checkout. Claude Code puts its own there too.
 const FOLDER: &str = ".claude/worktrees";
+/// The folders of a checkout whose worktrees are ccgm's to sweep.
+pub(crate) const MANAGED: [&str; 2] = [FOLDER, ".worktrees"];
 
 /// A repository with all its checkouts.
 #[derive(Debug)]

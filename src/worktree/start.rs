@@ -86,8 +86,16 @@ impl Repository {
         if let Some(taken) = self.worktrees().find(|it| it.branch.as_deref() == Some(name)) {
             refuse!("`{name}` is checked out in {}; work there, or pick another name", taken.path);
         }
+        let branches =
+            self.git.run(&["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])?;
+        let is_below = |long: &str, short| long != short && Utf8Path::new(long).starts_with(short);
+        if let Some(other) = branches.lines().find(|it| is_below(it, name) || is_below(name, it)) {
+            refuse!("git cannot have both `{name}` and the branch `{other}`; pick another name");
+        }
         let path = self.main.path.join(FOLDER).join(name);
-        if path.symlink_metadata().is_ok() {
+        // Removing `fix/login` leaves an empty `fix`.
+        let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        if path.symlink_metadata().is_ok() && !is_empty {
             refuse!("{path} exists; pick another name, or move that away");
         }
         Ok(path)

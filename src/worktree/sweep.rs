@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::merged::{self, Merge};
 use super::report::{self, Action, Branch, Cause, Reason, Report, Summary, Swept};
-use super::{FOLDER, Repository, Worktree, short_ref};
+use super::{MANAGED, Repository, Worktree, short_ref};
 use crate::text::{count, one_line};
 use crate::{fs, git};
 
@@ -98,7 +98,7 @@ impl Repository {
     }
 
     fn is_managed(&self, path: &Utf8Path) -> bool {
-        let folders = self.worktrees().cartesian_product([FOLDER, ".worktrees"]);
+        let folders = self.worktrees().cartesian_product(MANAGED);
         folders.into_iter().any(|(it, folder)| path.starts_with(fs::resolve(&it.path.join(folder))))
     }
 }

@@ -14,10 +14,11 @@ use crate::git::Git;
 use crate::text::one_line;
 
 /// Ignored folders and files that a tool makes again.
-const DISPOSABLE: &str = "node_modules target dist build out obj coverage vendor Pods DerivedData \
-    _build .build .next .nuxt .output .svelte-kit .astro .turbo .vite .parcel-cache .cache .gradle \
-    .dart_tool __pycache__ .venv venv .tox .pytest_cache .mypy_cache .ruff_cache .DS_Store \
-    .eslintcache .coverage next-env.d.ts";
+const DISPOSABLE: &str = "node_modules Pods DerivedData _build .build .next .nuxt .output \
+    .svelte-kit .astro .turbo .vite .parcel-cache .cache .gradle .dart_tool __pycache__ .venv venv \
+    .tox .pytest_cache .mypy_cache .ruff_cache .DS_Store .eslintcache .coverage next-env.d.ts";
+/// People use these names too, so they do not count inside another ignored folder: `data/out`.
+const OUTPUT: [&str; 7] = ["target", "dist", "build", "out", "obj", "coverage", "vendor"];
 const DISPOSABLE_ENDINGS: [&str; 5] = [".pyc", ".o", ".class", ".tsbuildinfo", ".egg-info"];
 
 impl Repository {
@@ -107,8 +108,9 @@ fn source_folders<'a>(tracked: impl Iterator<Item = &'a Utf8Path>) -> HashSet<&'
 /// A `build` folder that holds tracked files is source, and a key that is ignored in it is no output.
 fn is_build_output(entry: &Utf8Path, sources: &HashSet<&Utf8Path>) -> bool {
     let is_secret = entry.file_name().is_some_and(|name| name.starts_with(".env"));
-    let mut places = entry.ancestors().filter(|place| !sources.contains(place));
-    !is_secret && places.any(|place| place.file_name().is_some_and(is_disposable))
+    let places = entry.ancestors().filter(|place| !sources.contains(place));
+    let mut names = places.filter_map(Utf8Path::file_name);
+    !is_secret && names.any(|name| OUTPUT.contains(&name) || is_disposable(name))
 }
 
 fn is_disposable(name: &str) -> bool {

@@ -90,6 +90,7 @@ fn start_refuses_what_is_taken_or_wrong_and_works_offline() {
     for (args, message) in [
         ("old", "--reuse"),
         ("main", "is checked out in"),
+        ("old/new", "cannot have both"),
         ("../up", "cannot name a branch"),
         ("new nowhere", "is not a commit"),
         ("new --reuse", "there is no branch"),
@@ -345,4 +346,32 @@ fn an_ignored_file_among_sources_is_kept_whatever_their_folder_is_called() {
     sandbox.file(&format!("{key}/build/release.key"), "only here");
     sandbox.file(&format!("{output}/build/a.o"), "").file(&format!("{output}/dist/a.js"), "");
     assert_eq!(sweep(&sandbox, "")[..2], ["key: preserved ignored-files", "output: removed clean"]);
+}
+
+#[test]
+fn a_change_that_is_made_again_after_its_revert_keeps_the_branch() {
+    let sandbox = repository();
+    let dir = unit(&sandbox, "again", &["flag"]);
+    sandbox.git(&format!("-C {dir} revert --no-edit HEAD"));
+    commit(&sandbox, ".", "other");
+    sandbox.git("cherry-pick again~2..again");
+    sandbox.git("push -q origin main");
+    commit(&sandbox, &dir, "flag");
+    assert_eq!(sweep(&sandbox, "")[1..], ["again kept unmerged"]);
+}
+
+#[test]
+fn ignored_data_is_kept_even_in_a_folder_with_a_build_name() {
+    let sandbox = repository();
+    let dir = unit(&sandbox, "results", &[]);
+    sandbox.file(&format!("{dir}/data/out/results.csv"), "only here");
+    assert_eq!(sweep(&sandbox, ""), ["results: preserved ignored-files"]);
+}
+
+#[test]
+fn a_swept_name_is_free_again() {
+    let sandbox = repository();
+    unit(&sandbox, "fix/login", &[]);
+    sweep(&sandbox, "");
+    assert!(sandbox.exists(&format!("{}/README.md", unit(&sandbox, "fix", &[]))));
 }
