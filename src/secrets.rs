@@ -10,18 +10,18 @@ use regex::bytes::{Captures, Regex};
 /// Credentials that their issuers made recognisable, as `(kind, pattern)`. Every pattern starts
 /// with a literal, which lets the regex engine skip over ordinary text, and captures nothing.
 const ISSUED: [(&str, &str); 13] = [
-    ("anthropic-key", r"\bsk-ant-[\w-]{16,}"),
-    ("openai-key", r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{16,}|[[:alnum:]]{20,})"),
-    ("stripe-key", r"\b(?:[sr]k_(?:live|test)|whsec)_[[:alnum:]]{16,}"),
-    ("github-token", r"\b(?:gh[pousr]_[[:alnum:]]{20,}|github_pat_\w{20,})"),
-    ("gitlab-token", r"\bglpat-[\w-]{20,}"),
-    ("aws-key", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
-    ("google-key", r"\bAIza[\w-]{30,}"),
-    ("slack-token", r"\bxox[abeprs]-[[:alnum:]-]{10,}"),
+    ("anthropic-key", r"sk-ant-[\w-]{16,}"),
+    ("openai-key", r"sk-(?:(?:proj|svcacct|admin)-[\w-]{16,}|[[:alnum:]]{20,})"),
+    ("stripe-key", r"(?:[sr]k_(?:live|test)|whsec)_[[:alnum:]]{16,}"),
+    ("github-token", r"(?:gh[pousr]_[[:alnum:]]{20,}|github_pat_\w{20,})"),
+    ("gitlab-token", r"glpat-[\w-]{20,}"),
+    ("aws-key", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    ("google-key", r"AIza[\w-]{30,}"),
+    ("slack-token", r"xox[abeprs]-[[:alnum:]-]{10,}"),
     ("slack-webhook", r"hooks\.slack\.com/services/[[:alnum:]/]{24,}"),
-    ("resend-key", r"\bre_(?:[[:alnum:]]{8,9}_[[:alnum:]]{16,}|[[:alnum:]]{20,})"),
-    ("supabase-key", r"\b(?:sb_secret_[\w-]{16,}|sbp_[[:alnum:]]{20,})"),
-    ("npm-token", r"\bnpm_[[:alnum:]]{36,}"),
+    ("resend-key", r"re_(?:[[:alnum:]]{8,9}_[[:alnum:]]{16,}|[[:alnum:]]{20,})"),
+    ("supabase-key", r"(?:sb_secret_[\w-]{16,}|sbp_[[:alnum:]]{20,})"),
+    ("npm-token", r"npm_[[:alnum:]]{36,}"),
     (
         "private-key",
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)*[[:alnum:]+/]{16}[[:alnum:]+/=\s\\]*(?:-----END [A-Z ]*-----)?",
@@ -43,14 +43,14 @@ const LIKELY: [(&str, &str); 13] = [
         "password",
         r#"(?i)--(?:password|passwd|pass|token|secret|api-key)[= ]("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[-][^\s`]*)"#,
     ),
-    // Short flags that carry a password, known by their program.
+    // Arguments that carry a password, known by their program.
     (
         "password",
         r#"\b(?:mysql\w*|mariadb)\b[^\n;&|]{0,200}? -p("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[][^\s`]*)"#,
     ),
     (
         "password",
-        r#"\b(?:sshpass|(?:docker|podman) login[^\n;&|]{0,200}?) -p ?("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[][^\s`]*)"#,
+        r#"\b(?:sshpass -p|(?:docker|podman) login[^\n;&|]{0,200}? -p|redis-cli[^\n;&|]{0,200}? -a|aws_(?:secret_access_key|session_token) ) ?("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[=][^\s`]*)"#,
     ),
     (
         "password",
@@ -131,8 +131,8 @@ fn likely(kind: &'static str, regex: &Regex, text: &str) -> impl Iterator<Item =
     spans.filter(is_secret).map(move |span| Secret { kind, span })
 }
 
-/// A switch, the key of a table, or prose about a flag: `use_token=false`, `sort_key=name`,
-/// `pass --token to it`.
+/// A switch, the key of a table, code, or prose about a flag: `use_token=false`, `sort_key=name`,
+/// `token = read()`, `pass --token to it`.
 fn is_ordinary(before: &str, value: &str) -> bool {
     const WORDS: &str =
         "true false none null flag option argument and for in is on or to when with";
@@ -141,7 +141,9 @@ fn is_ordinary(before: &str, value: &str) -> bool {
     let word = value.trim_end_matches([',', '.', ';', ')']);
     // In upper case, as in `COSMOS_PRIMARY_KEY`, such a name does hold a credential.
     let name = before.trim_end_matches(['=', ':', ' ', '"', '\'']);
+    let is_in_name = |c: char| c.is_ascii_alphabetic() || "._".contains(c);
     WORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word))
+        || word.strip_suffix('(').is_some_and(|call| call.chars().all(is_in_name))
         || KEYS.iter().any(|key| name.ends_with(key)) && value.len() < 20
 }
 
@@ -154,8 +156,18 @@ fn issued(text: &str) -> impl Iterator<Item = Secret> {
     ANY_ISSUED.captures_iter(text.as_bytes()).filter_map(|found| {
         let (group, (kind, _)) =
             found.iter().skip(1).zip(ISSUED).find(|(group, _)| group.is_some())?;
-        Some(Secret { kind, span: group?.range() })
+        let span = group?.range();
+        (kind == "private-key" || starts_a_word(&text.as_bytes()[..span.start]))
+            .then_some(Secret { kind, span })
     })
+}
+
+/// An escape such as `\n` or `%20` ends in a letter or a digit, and still parts words.
+fn starts_a_word(before: &[u8]) -> bool {
+    match before {
+        [] | [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] => true,
+        [.., last] => !last.is_ascii_alphanumeric() && *last != b'_',
+    }
 }
 
 fn secret_part(found: &Captures<'_>) -> Range<usize> {
@@ -200,6 +212,13 @@ mod tests {
     }
 
     #[test]
+    fn a_credential_is_found_after_an_escape_and_not_inside_a_word() {
+        for (before, is_found) in [(r"key:\n", true), ("Bearer%20", true), ("hig", false)] {
+            assert_eq!(find(&format!("{before}ghp_{RANDOM}")).next().is_some(), is_found);
+        }
+    }
+
+    #[test]
     fn examples_are_not_findings() {
         for text in [
             "sk-ant-...",
@@ -226,6 +245,9 @@ mod tests {
             ("mysql -uroot -phunter2 db", "mysql -uroot -p[REDACTED:password] db"),
             ("sshpass -p hunter2 ssh h", "sshpass -p [REDACTED:password] ssh h"),
             ("docker login -u a -p hunter2", "docker login -u a -p [REDACTED:password]"),
+            ("redis-cli -h db -a hunter2", "redis-cli -h db -a [REDACTED:password]"),
+            ("set aws_secret_access_key wJal", "set aws_secret_access_key [REDACTED:password]"),
+            ("aws_secret_access_key = wJal", "aws_secret_access_key = [REDACTED:secret]"),
             ("curl -s -u ann:hunter2 url", "curl -s -u ann:[REDACTED:password] url"),
             ("DB_PASSWORD='a b' make", "DB_PASSWORD=[REDACTED:secret] make"),
             (r#"{"api_key": "abcd"}"#, r#"{"api_key": [REDACTED:secret]}"#),
@@ -249,6 +271,7 @@ mod tests {
             "Pass --token to the CLI; the --password flag is gone",
             "mysql -p db; mkdir -pv a; docker run -u 1:1 -p 80:80 x",
             "export GH_TOKEN=$TOKEN; max_tokens=4096",
+            "const token = getToken();",
             "Unexpected token: identifier",
             "Send a bearer token; see http://localhost:8080/a@b",
         ] {

@@ -17,6 +17,7 @@ use crate::learnings::event::stamp;
 use crate::learnings::session::{self, Origin};
 use crate::learnings::{Name, disk, sanitize};
 use crate::text::count;
+use crate::worktree;
 
 const WATERMARKS: &str = "last-dreamed.json";
 /// A failure that has not recurred for this long is forgotten.
@@ -145,8 +146,6 @@ impl Transcript {
 
 /// A worktree is often gone by night, and its session then belongs to the checkout that held it.
 fn checkout(cwd: &Utf8Path) -> &Utf8Path {
-    match cwd.as_str().split_once("/.claude/worktrees/") {
-        Some((checkout, _)) if !cwd.exists() => checkout.into(),
-        _ => cwd,
-    }
+    let holder = |folder| Some(cwd.as_str().split_once(&format!("/{folder}/"))?.0);
+    worktree::MANAGED.into_iter().find_map(holder).filter(|_| !cwd.exists()).map_or(cwd, Into::into)
 }

@@ -13,6 +13,7 @@ pub(crate) mod offline;
 pub(crate) mod optimistic;
 pub(crate) mod proposal;
 pub(crate) mod queue;
+mod remedy;
 pub(crate) mod review;
 pub(crate) mod schedule;
 pub(crate) mod settings;

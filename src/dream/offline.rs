@@ -51,8 +51,11 @@ fn propose(mined: &Mined, id: &str, cluster: &Cluster) -> Result<Option<Idea>> {
         "mend": mend.map(|(_, mend)| mend),
         "correction": corrections.first(),
     }))?;
-    let remedy =
-        if mend.is_some() { "the same command mended it" } else { "the user corrected it" };
+    let remedy = match mend {
+        Some((_, Mend::Next(_))) => "the same command followed it",
+        Some(_) => "the same command mended it",
+        None => "the user corrected it",
+    };
     let mut idea = Idea::new(Action::Add, mined.project.clone(), samples.iter().copied());
     idea.content = Some(content);
     idea.learning_kind = Some(kind);

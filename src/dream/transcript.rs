@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::api::Key;
 use super::evidence::{Failure, Kind, Mend, Sighting, make_room};
+use super::remedy::{only_looks, overrides_a_guard, resembles};
 use crate::fs;
 use crate::learnings::disk::Lines;
 use crate::learnings::sanitize::{self, prefix};
@@ -25,6 +26,8 @@ const MAX_UNANSWERED_CALLS: usize = 256;
 const CORRECTION_TURNS: usize = 2;
 const MEND_COMMANDS: usize = 6;
 
+/// How the client reports a call that the user turned down. No command mends that.
+const DECLINED: &str = "The user doesn't want to proceed";
 const EDITORS: [&str; 4] = ["Edit", "MultiEdit", "NotebookEdit", "Write"];
 
 static CORRECTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -171,10 +174,11 @@ impl Reader<'_> {
             self.excerpt(&error.replace("<tool_use_error>", "").replace("</tool_use_error>", ""));
         let subject = prefix(shown.as_ref().unwrap_or(&error), SUBJECT_CHARS).to_owned();
         let failure = Failure { kind, tool: sanitize::line(tool, SUBJECT_CHARS), subject };
+        let is_declined = error.starts_with(DECLINED);
         make_room(&mut self.found, |seen| (seen.has_remedy(), seen.count));
         let first = Sighting { command: shown, error, ..Sighting::default() };
         self.found.entry(failure.clone()).or_insert(first).count += 1;
-        if let Some(command) = command {
+        if let Some(command) = command.filter(|_| !is_declined) {
             // It failed again, so nothing in between has mended it.
             self.unmended.retain(|open| open.failure != failure);
             let failure = failure.clone();
@@ -189,6 +193,10 @@ impl Reader<'_> {
     }
 
     fn ran(&mut self, command: &str, has_failed: bool) {
+        if overrides_a_guard(command) {
+            // Whatever works from here on may owe it to that.
+            return self.unmended.clear();
+        }
         for mut open in std::mem::take(&mut self.unmended) {
             open.commands_since += 1;
             if !has_failed && open.command == command {
@@ -252,32 +260,6 @@ fn text(content: &Value) -> String {
     }
 }
 
-/// Whether a command is one that a model runs to find out what went wrong.
-fn only_looks(command: &str) -> bool {
-    const PROGRAMS: [&str; 14] = [
-        "cat", "echo", "file", "find", "grep", "head", "ls", "pwd", "rg", "stat", "tail", "type",
-        "wc", "which",
-    ];
-    match command.split_whitespace().collect_vec()[..] {
-        _ if command.contains("&&") || command.contains(" > ") || command.contains(" >> ") => false,
-        ["git", "status" | "diff" | "log" | "show", ..] | [.., "--help" | "--version"] | [] => true,
-        [program, ..] => PROGRAMS.contains(&program),
-    }
-}
-
-/// Whether `other` has nearly the spelling of `failed`, or does something with half of its words.
-fn resembles(failed: &str, other: &str) -> bool {
-    let (failed, other) = (prefix(failed, EXCERPT_CHARS), prefix(other, EXCERPT_CHARS));
-    let words = failed.split_whitespace().collect_vec();
-    let kept = words.iter().filter(|word| other.split_whitespace().contains(*word)).count();
-    let is_respelled = strsim::normalized_levenshtein(failed, other) >= 0.7;
-    if only_looks(other) {
-        is_respelled && only_looks(failed)
-    } else {
-        is_respelled || 2 * kept >= words.len()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -315,6 +297,8 @@ mod tests {
             ("!npm test; cat a; npm ci; npm test", Some(Mend::First("npm ci".into()))),
             ("!make; just build", Some(Mend::Next("just build".into()))),
             ("!cat app.yml; ls; cat app.yaml", Some(Mend::Instead("cat app.yaml".into()))),
+            ("!git commit; ALLOW_MAIN_COMMIT=1 git commit; git push", None),
+            ("!git commit; git commit --no-verify", None),
             ("!./deploy.sh; cat ./deploy.sh", None),
             ("!npm test; ls; npm test", None),
             ("!cargo test; Edit; cargo fmt; cargo test", None),
