@@ -11,7 +11,12 @@ const CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite sqlite3 litecli duc
 const DROPPED: &str = "table database schema index view function trigger role user materialized";
 
 pub(super) fn destroys_data(command: &Command) -> bool {
-    match command.program().split('@').next().unwrap_or_default() {
+    let program = match (command.program(), command.args()) {
+        // These run a package's program by its name alone.
+        ("pnpm" | "yarn", [first, ..]) => &first.text,
+        (program, _) => program,
+    };
+    match program.split('@').next().unwrap_or_default() {
         "dropdb" | "dropuser" => true,
         // A statement typed straight into the shell, as the stock deny rules expect.
         "DROP" | "drop" | "TRUNCATE" => is_destructive(&command.to_string()),

@@ -65,12 +65,11 @@ impl Scope {
         }
     }
 
-    /// Follows `NAME=value`. Any other word that starts with a name makes that variable unknown,
-    /// and so does an empty value, which `${NAME:-default}` would replace.
+    /// Follows `NAME=value`. Any other word that starts with a name makes that variable unknown.
     pub(super) fn assign(&mut self, word: &Word) {
         let name = &word.text[..name_length(&word.text)];
         match assignment(&word.text) {
-            Some((target, value)) if target == name && !value.is_empty() => {
+            Some((target, value)) if target == name => {
                 self.variables.insert(name.into(), Word::new(value, word.origin))
             }
             _ => self.variables.remove(name),
