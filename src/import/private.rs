@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8Path;
+use itertools::Itertools;
 use serde_json::{Map, Value};
 
 use crate::secrets;
@@ -131,7 +132,11 @@ fn is_secret_variable(name: &str, value: &Value) -> bool {
 fn holds_secret(value: &Value) -> bool {
     match value {
         Value::String(text) => secrets::may_hold_credential(text),
-        Value::Array(items) => items.iter().any(holds_secret),
+        // In a list of arguments, it is the one before that gives a secret away.
+        Value::Array(items) => {
+            secrets::may_hold_credential(&items.iter().filter_map(Value::as_str).join(" "))
+                || items.iter().any(holds_secret)
+        }
         Value::Object(members) => members.iter().any(|(key, value)| {
             let pair = value.as_str().map(|text| format!("{key}: {text} {key}={text}"));
             pair.is_some_and(|pair| secrets::may_hold_credential(&pair)) || holds_secret(value)
@@ -180,6 +185,7 @@ mod tests {
             "permissions": { "allow": ["Bash(mysql --password=hunter2)", "Bash(mail a@b.org)"] },
             "hooks": { "Stop": [{ "hooks": [hook("Bearer abc.def"), hook("Bearer $TOKEN")] }] },
             "apiKeyHelper": "x",
+            "statusLine": { "command": "show", "args": ["--api-key", "9f8e7d"] },
         }) else {
             unreachable!()
         };
@@ -190,6 +196,6 @@ mod tests {
             "permissions": { "allow": ["Bash(mail a@b.org)"] },
             "hooks": { "Stop": [{ "hooks": [hook("Bearer $TOKEN")] }] },
         });
-        assert_eq!((Value::from(settings), left.len()), (expected, 5));
+        assert_eq!((Value::from(settings), left.len()), (expected, 6));
     }
 }

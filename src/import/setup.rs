@@ -29,7 +29,7 @@ pub(super) fn read(tree: &mut Tree, home: Option<&Utf8Path>) -> Result<Draft> {
         relocate::handler(handler, &spellings, &|rest| format!(".claude/{rest}"));
     });
     let commands = relocate::commands(&draft.settings);
-    let mut wanted = commands.iter().flat_map(|command| scripts(&tree.dir, command)).collect_vec();
+    let mut wanted = scripts(&tree.dir, commands.iter().flat_map(|command| mentioned(command)));
     wanted.extend(CONFIGURATION.map(Into::into));
     while let Some(path) = wanted.pop() {
         let is_inside = path.as_str().parse::<Confined>().is_ok();
@@ -55,17 +55,25 @@ fn named_by(dir: &Utf8Path, path: &Utf8Path, file: &File) -> Vec<Utf8PathBuf> {
     let text = file.text().unwrap_or_default();
     let imports = if path.extension() == Some("md") { memory::imports(text) } else { Vec::new() };
     let imports = imports.into_iter().filter_map(|import| memory::resolve(path, import));
-    imports.filter(|import| dir.join(import).is_file()).chain(scripts(dir, text)).collect()
+    let imports = imports.filter(|import| dir.join(import).is_file());
+    // As in `. "$(dirname "$0")/../utils/log.sh"`.
+    let words = text.split(|c: char| c.is_whitespace() || "\"'`(){};".contains(c));
+    let upward = words.map(|word| word.trim_start_matches('/')).filter(|it| it.starts_with("../"));
+    let beside = upward.map(|word| path.with_file_name(word));
+    imports.chain(scripts(dir, mentioned(text).chain(beside))).collect()
+}
+
+fn mentioned(text: &str) -> impl Iterator<Item = Utf8PathBuf> {
+    folder::mentions(text).map(|found| found.target.into())
 }
 
 /// Any other file that a text names may be its private data.
-fn scripts(dir: &Utf8Path, text: &str) -> Vec<Utf8PathBuf> {
-    let named = folder::mentions(text).map(|found| fs::normalize(found.target.into()));
+fn scripts(dir: &Utf8Path, named: impl Iterator<Item = Utf8PathBuf>) -> Vec<Utf8PathBuf> {
     let is_script = |path: &Utf8PathBuf| {
         let has_ending = path.extension().is_some_and(|ending| SCRIPT_ENDINGS.contains(&ending));
         dir.join(path)
             .metadata()
             .is_ok_and(|file| file.is_file() && (has_ending || fs::is_executable(&file)))
     };
-    named.filter(is_script).collect()
+    named.map(|path| fs::normalize(&path)).filter(is_script).collect()
 }

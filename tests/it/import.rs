@@ -107,6 +107,8 @@ fn a_claude_folder_gives_its_configuration_and_nothing_private() {
         .file("~/.claude/skills/pdf/logo.png", b"\x89PNG\0\xff")
         .script("~/.claude/skills/pdf/scripts/fill.py", "")
         .file("~/.claude/hooks/notify.sh", token)
+        .script("~/.claude/hooks/log.sh", r#". "$(dirname "$0")/../utils/log.sh""#)
+        .file("~/.claude/utils/log.sh", "")
         .file("~/elsewhere.md", "PRIVATE")
         .symlink("~/.claude/rules/outside.md", sandbox.path("~/elsewhere.md"))
         .symlink("~/.claude/rules/inside.md", "../projects/a/b.jsonl");
@@ -126,8 +128,8 @@ fn a_claude_folder_gives_its_configuration_and_nothing_private() {
     let output = sandbox.run("import ../home/.claude").success().stdout();
     assert_eq!(
         targets(&sandbox, "personal"),
-        "CLAUDE.md commands/git/sync é.md line.sh settings.json skills/pdf/SKILL.md \
-         skills/pdf/logo.png skills/pdf/scripts/fill.py style.md"
+        "CLAUDE.md commands/git/sync é.md hooks/log.sh line.sh settings.json skills/pdf/SKILL.md \
+         skills/pdf/logo.png skills/pdf/scripts/fill.py style.md utils/log.sh"
     );
     sandbox.command("grep").args(["-R", "PRIVATE", "."]).assert().code(1);
     let others =
