@@ -124,6 +124,19 @@ pub(crate) fn excerpt(text: &str, limit: usize) -> String {
     }
 }
 
+/// The parts of `text` between each `separator` that stands in no brackets.
+pub(crate) fn split_outside(
+    text: &str,
+    separator: char,
+    [open, close]: [char; 2],
+) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    text.split(move |c| {
+        depth = (depth + usize::from(c == open)).saturating_sub(usize::from(c == close));
+        c == separator && depth == 0
+    })
+}
+
 /// `1 module`, `2 modules`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

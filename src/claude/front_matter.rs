@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::yaml;
 use crate::diagnostic::Span;
+use crate::text::split_outside;
 
 const FENCE: &str = "---";
 
@@ -175,16 +176,9 @@ fn repair(yaml: &str) -> String {
     lines.join("\n")
 }
 
-fn split_outside_braces(patterns: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0_usize;
-    patterns.split(move |c| {
-        match c {
-            '{' => depth += 1,
-            '}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        c == ',' && depth == 0
-    })
+/// The patterns of a string with commas, in which `*.{ts,js}` is one.
+pub(crate) fn split_outside_braces(patterns: &str) -> impl Iterator<Item = &str> {
+    split_outside(patterns, ',', ['{', '}'])
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::console::{errln, outln};
 use super::{Env, exit_code};
 use crate::catalog::cost;
+use crate::config::{self, Config};
 use crate::diagnostic::{Diagnostic, Summary, fix, format};
 use crate::fs::{self, At};
 use crate::lint::budget::Costs;
@@ -61,14 +62,19 @@ impl Args {
             return print_tokens(&Costs::of(&Project::load(&root).catalog), self.format);
         }
         let only = self.file.as_deref().map(|file| locate(file, &env.cwd, &root)).transpose()?;
+        // Without its configuration, a check knows neither the severities nor what is switched off.
+        let is_configured = Config::load(&root).is_ok();
         let check = || {
             let mut findings = Project::load(&root).check();
             if let Some(only) = &only {
-                findings.retain(|finding| fs::resolve(&root.join(&finding.path)).starts_with(only));
+                findings.retain(|Diagnostic { path, .. }| {
+                    fs::resolve(&root.join(path)).starts_with(only)
+                        || !is_configured && path == config::FILE
+                });
             }
             findings
         };
-        let findings = if self.fix { mend(&root, check)? } else { check() };
+        let findings = if self.fix && is_configured { mend(&root, check)? } else { check() };
         let summary = Summary::of(&findings);
         match self.format {
             Format::Human => outln!("{}{summary}{}", format::human(&findings), hint(&findings)),

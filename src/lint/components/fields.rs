@@ -8,7 +8,7 @@ use crate::catalog::cost::MAX_DESCRIPTION_CHARS;
 use crate::claude::component::Kind;
 use crate::claude::front_matter::Reading;
 use crate::claude::shape::{Loss, MODES};
-use crate::diagnostic::{rules, suggest};
+use crate::diagnostic::{Span, rules, suggest};
 use crate::lint::{MAX_PER_FILE, names, settings};
 
 rules! {
@@ -193,12 +193,8 @@ impl Check<'_> {
             };
             if let Some(rest) = pattern.strip_prefix("./") {
                 let finding = finding(format!("write \"{rest}\""));
-                // A value that starts with `*` or a bracket would need quotes that may be missing.
-                let fixable = written.filter(|&at| {
-                    text[..at].ends_with(['"', '\'']) || rest.starts_with(char::is_alphanumeric)
-                });
-                self.findings.push(match fixable {
-                    Some(at) => finding.with_fix(at..at + 2, ""),
+                self.findings.push(match written.and_then(|at| without_dot(text, at, rest)) {
+                    Some((span, mended)) => finding.with_fix(span, mended),
                     None => finding,
                 });
             } else if pattern.starts_with("../") || pattern.starts_with("~/") {
@@ -209,6 +205,16 @@ impl Check<'_> {
             }
         }
     }
+}
+
+/// The edit that takes `./` off the pattern at `at`. What is left may start with `*` and need quotes.
+fn without_dot(text: &str, at: usize, rest: &str) -> Option<(Span, String)> {
+    let (before, end) = (&text[..at], at + "./".len() + rest.len());
+    if before.ends_with(['"', '\'']) || rest.starts_with(char::is_alphanumeric) {
+        return Some((at..end, rest.to_owned()));
+    }
+    let is_alone = before.trim_end().ends_with([':', '-']) && text[end..].starts_with('\n');
+    is_alone.then(|| (at..end, Value::from(rest).to_string()))
 }
 
 /// The names in a list such as `Read, Bash(git add:*) Grep`, without what is in parentheses.

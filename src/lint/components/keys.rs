@@ -99,9 +99,12 @@ impl Check<'_> {
     fn rename(&mut self, rule: &'static Rule, key: &str, meant: Meant<'_>, message: String) {
         let span = self.span(key);
         let finding = rule.at(self.source, span.clone(), message, meant.help());
+        let mut fixes = self.findings.iter().filter(|it| it.path == self.source.path);
+        let is_taken = self.front.fields.contains_key(meant.name)
+            || fixes.any(|it| it.fix.as_ref().is_some_and(|fix| fix.replacement == meant.name));
         // `allowed-tools` spares the user a prompt, and a fix never grants a permission.
         let is_safe = self.source.text[span.clone()] == *key
-            && !self.front.fields.contains_key(meant.name)
+            && !is_taken
             && !matches!(meant.name, "allowed-tools" | "permissionMode");
         self.findings.push(if is_safe { meant.mend(finding, span) } else { finding });
     }

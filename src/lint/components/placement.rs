@@ -13,8 +13,8 @@ rules! {
     /// A file is installed where Claude Code never looks for it.
     ///
     /// A skill is `skills/NAME/SKILL.md`, in capitals and exactly one folder deep. Rules, commands
-    /// and agents end in `.md`, below `rules/`, `commands/` and `agents/`. Targets are already
-    /// inside the Claude folder, so they do not start with `.claude/`.
+    /// and agents end in `.md`, below `rules/`, `commands/` and `agents/`, all in lower case.
+    /// Targets are already inside the Claude folder, so they do not start with `.claude/`.
     NEVER_FOUND: Error = "target-never-found";
 
     /// A module holds a rule, command, agent or skill file that its manifest does not declare.
@@ -53,6 +53,13 @@ pub(in crate::lint) fn check(root: &Utf8Path, module: &Module, findings: &mut Ve
 fn meant(target: &str) -> Option<String> {
     if let Some(inside) = target.strip_prefix(".claude/") {
         return Some(inside.to_owned());
+    }
+    if let Some((folder, rest)) = target.split_once('/') {
+        let rest = rest.strip_suffix(".MD").map_or(rest.into(), |stem| format!("{stem}.md"));
+        let lower = format!("{}/{rest}", folder.to_lowercase());
+        if Component::at(lower.as_str().into()).is_some() {
+            return Some(lower);
+        }
     }
     let parts: Vec<_> = target.split('/').collect();
     let meant = match parts[..] {

@@ -1,10 +1,12 @@
 //! Front matter that the client reads in part, after a repair, or not at all.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Check, keys};
 use crate::claude::component::Kind;
-use crate::claude::front_matter::{Entry, Reading};
+use crate::claude::front_matter::{Entry, Reading, split_outside_braces};
+use crate::claude::yaml;
 use crate::diagnostic::{Diagnostic, rules};
 
 rules! {
@@ -29,6 +31,13 @@ rules! {
     /// `--fix` adds the quotes. Three hyphens end the whole block wherever they stand, even in
     /// quotes.
     CUT: Error = "front-matter-cut";
+
+    /// Claude Code's repair of the front matter changes what a value means.
+    ///
+    /// When any line needs the repair, whole values go into quotes. A comment becomes part of its
+    /// value, so `true # why` is no longer true, and `[**/*.ts, **/*.js]` becomes text that matches
+    /// no file. `--fix` quotes what was meant.
+    MISREAD: Error = "front-matter-misread";
 
     /// Front matter is not YAML, though Claude Code repairs it.
     ///
@@ -104,6 +113,9 @@ impl Check<'_> {
         let help = "put the value in double quotes";
         let finding = if self.front.reading == Reading::Repaired {
             entry.repaired().filter(|_| !entry.reads_as_written())?;
+            if let Some(finding) = self.misread(entry) {
+                return Some(finding);
+            }
             REPAIRED.at(self.source, span.clone(), format!("`{key}` is not valid YAML"), help)
         } else {
             let lost = value.strip_prefix(self.front.text(key)?)?.trim_start();
@@ -115,5 +127,31 @@ impl Check<'_> {
             CUT.at(self.source, self.source.span_of(lost), message, help)
         };
         Some(finding.with_fix(span, Value::from(value).to_string()))
+    }
+
+    /// A comment or a list that the repair turns into text.
+    fn misread(&self, Entry { key, value }: Entry<'_>) -> Option<Diagnostic> {
+        // The `#` of `Bash(gh issue view #1)` was not meant as a comment.
+        let parts = value.split_once(" #").map(|(code, rest)| (code.trim_end(), rest));
+        let parts = parts.filter(|(code, rest)| rest.starts_with(' ') || !code.contains(' '));
+        let code = parts.map_or(value, |(code, _)| code);
+        let list = code.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let list = list.filter(|_| key == "paths");
+        if PROSE.contains(&key) || code == value && list.is_none() {
+            return None;
+        }
+        let span = self.source.span_of(code);
+        let message =
+            format!("Claude Code repairs this block, and takes all of `{value}` for text");
+        let finding = |help| MISREAD.at(self.source, span.clone(), message, help);
+        if yaml::parse(&format!("key: {code}")).is_ok() {
+            return Some(finding("give the comment a line of its own".to_owned()));
+        }
+        let quoted = |text: &str| Value::from(text.trim().trim_matches(['"', '\''])).to_string();
+        let meant = match list {
+            Some(items) => format!("[{}]", split_outside_braces(items).map(quoted).join(", ")),
+            None => quoted(code),
+        };
+        Some(finding(format!("write {meant}")).with_fix(span, meant))
     }
 }

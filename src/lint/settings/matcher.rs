@@ -8,6 +8,7 @@ use crate::claude::permission;
 use crate::diagnostic::{Span, rules};
 use crate::json::Node;
 use crate::lint::names::{self, TOOLS};
+use crate::text::split_outside;
 
 rules! {
     /// A hook's matcher is written as a permission rule, so the hook never fires.
@@ -100,7 +101,11 @@ impl Check<'_> {
         };
         let is_dead = syntax.is_err() || matches!(matching(false), Ok(None));
         if !is_dead {
-            return;
+            // `Write|Bash(git *)` fires, and half of it is dead all the same.
+            let rules = split_outside(matcher, '|', ['(', ')'])
+                .filter(|part| *part != matcher && part.ends_with(')'));
+            let rules = rules.filter(|part| subjects == TOOLS && !part.starts_with('('));
+            return rules.for_each(|rule| self.expression(rule, subjects, span));
         }
         let as_rule = permission::Rule::parse(matcher).ok();
         if let Some(rule) = as_rule.filter(|rule| subjects == TOOLS && TOOLS.contains(&rule.tool)) {

@@ -7,10 +7,11 @@ mod matcher;
 pub(super) mod permissions;
 mod scripts;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::catalog::inspection::Inspection;
+use crate::catalog::inspection::{Inspection, Reference, Usage};
 use crate::catalog::{Module, ModuleFile, Scope};
+use crate::claude::component::Kind;
 use crate::claude::settings;
 use crate::claude::shape::{self, Fault, Loss};
 use crate::diagnostic::{Diagnostic, Rule, Source, Span, rules};
@@ -51,7 +52,7 @@ rules! {
 pub(super) fn inspect(module: &Module, index: usize, source: &Source, into: &mut Inspection) {
     let file = &module.files[index];
     if !is_settings(file) {
-        return;
+        return inspect_front_matter(module, index, source, into);
     }
     // A template that replaces the file may become JSON only once it is filled in.
     let whole = match (file.entry.merge, file.entry.template) {
@@ -66,6 +67,24 @@ pub(super) fn inspect(module: &Module, index: usize, source: &Source, into: &mut
     answers::set_aside_unfilled(file, node, &mut check);
     check.scripts(node, module, index, &mut into.references);
     into.findings.extend(check.findings);
+}
+
+/// The scripts that the `hooks` of an agent, a skill or a command run, placed at that key.
+fn inspect_front_matter(module: &Module, index: usize, source: &Source, into: &mut Inspection) {
+    let file = &module.files[index];
+    let has_hooks = matches!(file.kind(), Some(Kind::Agent | Kind::Skill | Kind::Command));
+    let front = &file.front_matter;
+    let Some(hooks) = front.fields.get("hooks").filter(|_| has_hooks) else { return };
+    let key = front.entries(&source.text).find(|entry| entry.key == "hooks");
+    let span = key.map_or(0..0, |entry| source.span_of(entry.key));
+    let settings = Source::new("", json!({ "hooks": hooks }).to_string());
+    let Some(node) = json::parse(&settings, &mut Vec::new()) else { return };
+    let (mut check, mut references) = (Check::new(&settings), Vec::new());
+    check.scripts(&node, module, index, &mut references);
+    let findings = check.findings.into_iter();
+    into.findings.extend(findings.map(|it| it.rule.at(source, span.clone(), it.message, it.help)));
+    let run = references.into_iter().filter(|it| it.usage != Usage::Mention);
+    into.references.extend(run.map(|it| Reference { span: span.clone(), ..it }));
 }
 
 pub(super) fn is_settings(file: &ModuleFile) -> bool {

@@ -14,7 +14,7 @@ rules! {
     ///
     /// `${CLAUDE_PLUGIN_ROOT}` is set for plugins only; `ccgm import` rewrites it. A handler with
     /// `args` runs without a shell, so `~` and `$HOME` stay as they are: use `__HOME__` in a
-    /// template.
+    /// template. A shell expands no `~` in quotes, and no `$HOME` in single quotes.
     UNEXPANDED: Error = "hook-unexpanded-variable";
 
     /// A hook looks for its script in one Claude folder, and the module may install to the other.
@@ -58,6 +58,9 @@ impl Check<'_> {
                 } else if needs_shell && handler.get("args").is_some() {
                     let message = format!("with `args` there is no shell to expand `{word}`");
                     self.report(UNEXPANDED, &node.span, message, "write one `command` string");
+                } else if needs_shell && is_quoted_away(word, node.as_str().unwrap_or_default()) {
+                    let message = format!("the quotes keep the shell from expanding `{word}`");
+                    self.report(UNEXPANDED, &node.span, message, "write `$HOME` in double quotes");
                 } else if let Some((folder, target)) = folder::split(word)
                     && !target.contains(['$', '*', '{', '`'])
                     && !target.contains("__")
@@ -83,6 +86,13 @@ impl Check<'_> {
             self.report(WRONG_FOLDER, span, message, format!("remove \"{other}\" from `scope`"));
         }
     }
+}
+
+/// Whether a word stands in quotes that keep its home folder as it is, with no second shell to come.
+fn is_quoted_away(word: &str, command: &str) -> bool {
+    let is_inside = |quote| command.contains(&format!("{quote}{word}{quote}"));
+    let has_second_shell = command.split(' ').any(|it| it.starts_with('-') && it.ends_with('c'));
+    !has_second_shell && (is_inside('\'') || word.starts_with('~') && is_inside('"'))
 }
 
 fn words(handler: &Node) -> Option<Vec<String>> {

@@ -104,7 +104,10 @@ fn real_client_loads_components_as_the_rules_say() {
             let name = components::name(n);
             let is_lost =
                 matches!(id, "front-matter-invalid" | "front-matter-not-seen" | "front-matter-cut");
-            if matches!(id, "target-never-found" | "rule-never-loads" | "agent-skipped") {
+            if id.starts_with("front-matter-misread") {
+                // The rule never loads, and the skill that was to be hidden is offered.
+                assert_eq!(at_end.contains(&name), target.starts_with("skills/"), "{content}");
+            } else if matches!(id, "target-never-found" | "rule-never-loads" | "agent-skipped") {
                 assert!(!at_end.contains(&name), "{target}: {content}");
             } else if target.starts_with("agents/") {
                 assert_eq!(at_start.contains(&name), !is_lost, "{content}");

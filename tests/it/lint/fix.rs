@@ -25,6 +25,17 @@ fn only_the_faulty_bytes_change_and_only_once() {
             "\r\n---\r\nglobs: ./src/*.ts\r\n---\r\nA",
             "---\r\npaths: src/*.ts\r\n---\r\nA",
         ),
+        ("rules/b.md", "---\npaths:\n- ./**/*.ts\n---\n", "---\npaths:\n- \"**/*.ts\"\n---\n"),
+        (
+            "rules/c.md",
+            "---\npaths: [**/*.{a,b}, 'c'] # both\n---\n",
+            "---\npaths: [\"**/*.{a,b}\", \"c\"] # both\n---\n",
+        ),
+        (
+            "commands/b.md",
+            "---\nmodel: haiku # cheap\nargument-hint: [a] [b]\n---\n",
+            "---\nmodel: haiku # cheap\nargument-hint: \"[a] [b]\"\n---\n",
+        ),
         (
             "commands/a.md",
             "---\ndescription: Fix #1\nargument_hint: [a] \"b\"\n---\n",
@@ -57,6 +68,23 @@ fn a_guess_or_a_wider_permission_is_left_to_the_author() {
     let files = [("settings.json", settings), ("skills/a/SKILL.md", skill), ("rules/a.md", rule)];
     sandbox.module("m", &files, json!({})).commit().run("check --fix").code(1);
     assert_eq!(sandbox.git("status --short"), "");
+}
+
+#[test]
+fn two_keys_never_become_one() {
+    let sandbox = Sandbox::new();
+    sandbox.module("m", &[("rules/a.md", "---\nglobs: a\napplyTo: b\n---\n")], json!({}));
+    sandbox.run("check --fix").success();
+    assert_eq!(sandbox.read("modules/m/rules/a.md"), "---\npaths: a\napplyTo: b\n---\n");
+}
+
+#[test]
+fn a_broken_configuration_stops_every_fix_and_is_reported_for_any_file() {
+    let (sandbox, rule) = (Sandbox::new(), "---\nglobs: a\n---\n");
+    sandbox.module("m", &[("rules/a.md", rule)], json!({})).file("ccgm.toml", "[site]\ntitel = 1");
+    let said = sandbox.run("check --fix --file modules/m").code(1).stdout();
+    assert!(said.contains("config-invalid"), "{said}");
+    assert_eq!(sandbox.read("modules/m/rules/a.md"), rule);
 }
 
 #[test]
