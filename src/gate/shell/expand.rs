@@ -70,7 +70,6 @@ impl Walker {
         let value = match &part.kind {
             Kind::Text => Some(Word::new(&part.text, Origin::Typed)),
             Kind::Variable(name) => scope.variable(name),
-            Kind::FilledVariable(name) => scope.variable(name).filter(|it| !it.text.is_empty()),
             Kind::Output => output.map(|it| Word::new(it.text.trim_end_matches('\n'), it.origin)),
             Kind::Unknown => None,
         };

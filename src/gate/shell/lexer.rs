@@ -347,12 +347,7 @@ fn push_char(parts: &mut Vec<Part>, c: char, is_quoted: bool) {
 fn braced_variable(inside: &str) -> Kind {
     let is_positional = inside.starts_with(|c: char| c.is_ascii_digit() || c == '@' || c == '*');
     let (name, operation) = inside.split_at(name_length(inside).max(is_positional.into()));
-    match operation {
-        _ if name.is_empty() => Kind::Unknown,
-        "" | "%/" => Kind::Variable(name.into()),
-        _ if operation.strip_prefix(':').unwrap_or(operation).starts_with(['?', '-', '=']) => {
-            Kind::FilledVariable(name.into())
-        }
-        _ => Kind::Unknown,
-    }
+    let keeps_value = matches!(operation, "" | "%/")
+        || operation.strip_prefix(':').unwrap_or(operation).starts_with(['?', '-', '=']);
+    if keeps_value && !name.is_empty() { Kind::Variable(name.into()) } else { Kind::Unknown }
 }

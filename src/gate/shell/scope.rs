@@ -65,11 +65,12 @@ impl Scope {
         }
     }
 
-    /// Follows `NAME=value`. Any other word that starts with a name makes that variable unknown.
+    /// Follows `NAME=value`. Any other word that starts with a name makes that variable unknown,
+    /// and so does an empty value, which stands for "not yet set" and is filled in unseen ways.
     pub(super) fn assign(&mut self, word: &Word) {
         let name = &word.text[..name_length(&word.text)];
         match assignment(&word.text) {
-            Some((target, value)) if target == name => {
+            Some((target, value)) if target == name && !value.is_empty() => {
                 self.variables.insert(name.into(), Word::new(value, word.origin))
             }
             _ => self.variables.remove(name),

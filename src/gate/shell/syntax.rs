@@ -153,8 +153,6 @@ impl Part {
 pub(super) enum Kind {
     Text,
     Variable(String),
-    /// `${NAME:-default}` and the like, which have the variable's value unless that is empty.
-    FilledVariable(String),
     /// What the part's one script prints.
     Output,
     Unknown,
