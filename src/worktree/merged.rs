@@ -1,5 +1,9 @@
 //! Whether the default branch has all the work of another, however it got there.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
 use crate::git::{Error, Git};
 
 /// The way in which a branch's work reached the default branch.
@@ -18,8 +22,8 @@ pub(super) fn how(git: &Git, branch: &str, default: &str) -> Result<Option<Merge
     }
     // A merge commit has no patch to compare, and may hold changes of its own.
     let has_merges = !git.run(&["rev-list", "-1", "--merges", &ahead, "--"])?.is_empty();
-    if !has_merges && let Some(landed) = landing(git, branch, default)? {
-        return Ok(holds(git, &landed, branch).then_some(Merge::Rebase));
+    if !has_merges && let Some(is_exact) = upstream(git, branch, default)? {
+        return Ok(is_exact.then_some(Merge::Rebase));
     }
     let base = git.run(&["merge-base", default, branch])?;
     let tree = |commit: &str| git.run(&["rev-parse", &format!("{commit}^{{tree}}")]);
@@ -31,26 +35,31 @@ pub(super) fn how(git: &Git, branch: &str, default: &str) -> Result<Option<Merge
     let identity = ["-c", "user.name=ccgm", "-c", "user.email=ccgm@localhost"];
     let commit = ["commit-tree", "--no-gpg-sign", "-m", "squash", "-p", &base, &work];
     let squashed = git.run(&[&identity[..], &commit].concat())?;
-    let landed = landing(git, &squashed, default)?;
-    Ok(landed.filter(|landed| holds(git, landed, &squashed)).map(|_| Merge::Squash))
+    Ok((upstream(git, &squashed, default)? == Some(true)).then_some(Merge::Squash))
 }
 
-/// If each commit that only `tip` has matches one that only `default` has, the last of those.
-fn landing(git: &Git, tip: &str, default: &str) -> Result<Option<String>, Error> {
+/// If git matches each commit that only `tip` has with one that only `default` has, whether they
+/// make exactly the same changes.
+fn upstream(git: &Git, tip: &str, default: &str) -> Result<Option<bool>, Error> {
     let range = format!("{default}...{tip}");
-    let side = |side| {
-        git.run(&["rev-list", "--cherry-mark", "--no-merges", "--topo-order", side, &range, "--"])
-    };
-    if !side("--right-only")?.lines().all(|commit| commit.starts_with('=')) {
+    let side = |side| git.run(&["rev-list", "--cherry-mark", "--no-merges", side, &range, "--"]);
+    let ours = side("--right-only")?;
+    if !ours.lines().all(|commit| commit.starts_with('=')) {
         return Ok(None);
     }
-    Ok(side("--left-only")?.lines().find_map(|commit| commit.strip_prefix('=')).map(Into::into))
+    // Git's match ignores white space, and takes one commit for any number that are like it.
+    let changes = |marked: &str| -> Result<HashMap<_, _>, Error> {
+        let matched = marked.lines().filter_map(|commit| commit.strip_prefix('='));
+        let changes = matched.map(|commit| changed_lines(git, commit));
+        changes.process_results(|all| all.filter(|lines| !lines.is_empty()).counts())
+    };
+    let theirs = changes(&side("--left-only")?)?;
+    Ok(Some(changes(&ours)?.iter().all(|(lines, times)| theirs.get(lines) >= Some(times))))
 }
 
-/// Whether merging `tip` into `commit` would change nothing. Git matches patches without regard to
-/// white space, to their place in a file or to how often they occur, and all three are work.
-fn holds(git: &Git, commit: &str, tip: &str) -> bool {
-    let merged = git.run(&["merge-tree", "--write-tree", commit, tip]);
-    let tree = git.run(&["rev-parse", &format!("{commit}^{{tree}}")]);
-    matches!((merged, tree), (Ok(merged), Ok(tree)) if merged == tree)
+/// The lines that a commit adds and removes, byte for byte.
+fn changed_lines(git: &Git, commit: &str) -> Result<Vec<u8>, Error> {
+    let patch = git.pipe(&["diff-tree", "--patch", "--root", commit, "--"], b"")?;
+    let lines = patch.split_inclusive(|&byte| byte == b'\n');
+    Ok(lines.filter(|line| matches!(line, [b'+' | b'-', ..])).flatten().copied().collect())
 }
