@@ -63,11 +63,15 @@ impl Backup {
         let current = Manifest::load(folder, None, &Given::default()).ok().flatten();
         let mut draft = Draft::new(folder, current, Overwrite::Foreign, now);
         let shared = draft.manifest.merged.keys().cloned().collect_vec();
+        let mut amended = None;
         if let Some(then) = self.manifest(folder) {
-            self.roll_back(&mut draft, folder, then)?;
+            self.roll_back(&mut draft, folder, &then)?;
+            amended =
+                (draft.manifest != then).then(|| draft.manifest.content(folder)).transpose()?;
         }
         for target in &self.files {
-            let new = Content::read(&folder.dir.join(path(&self.name, target)))?;
+            let saved = Content::read(&folder.dir.join(path(&self.name, target)))?;
+            let new = amended.take_if(|_| target.as_str() == manifest::FILE).or(saved);
             let is_shared = shared.contains(target)
                 || [settings::FILE, answers::FILE, manifest::FILE].contains(&target.as_str());
             let follow = is_shared && !new.as_ref().is_some_and(Content::is_link);
@@ -78,29 +82,34 @@ impl Backup {
         Ok(draft.finish_as_is())
     }
 
-    /// Undoes what later commands did to the targets that this backup does not hold, so that its
-    /// manifest is true of them.
-    fn roll_back(&self, draft: &mut Draft<'_>, folder: &Folder, then: Manifest) -> Result<()> {
+    /// Undoes what later commands did to the targets that this backup does not hold. The draft is
+    /// left with the manifest `then`, but for what it now knows of those targets.
+    fn roll_back(&self, draft: &mut Draft<'_>, folder: &Folder, then: &Manifest) -> Result<()> {
         let is_absent = |target: &Confined| !self.files.contains(target);
         draft.prune(|target, _| is_absent(target) && !then.owned.contains_key(target))?;
         let shared = draft.manifest.merged.keys().chain(then.merged.keys()).unique();
         for target in shared.filter(|target| is_absent(target)).cloned().collect_vec() {
-            let fragments = then.merged.get(&target).map(|merged| merged.fragments.clone());
-            draft.merge(target, fragments.unwrap_or_default())?;
+            let [now, then] = [&draft.manifest, then]
+                .map(|it| it.merged.get(&target).map(|merged| &merged.fragments));
+            if now != then {
+                draft.merge(target, then.cloned().unwrap_or_default())?;
+            }
         }
         let backups = list(folder)?;
-        for (target, owned) in then.owned.into_iter().filter(|(target, _)| is_absent(target)) {
+        for (target, owned) in then.owned.iter().filter(|(target, _)| is_absent(target)) {
             let is_same = |now: &Owned| now.fingerprint == owned.fingerprint;
-            if draft.manifest.owned.get(&target).is_some_and(is_same) {
+            if draft.manifest.owned.get(target).is_some_and(is_same) {
                 continue;
             }
-            let paths = backups.iter().map(|backup| folder.dir.join(path(&backup.name, &target)));
+            let paths = backups.iter().map(|backup| folder.dir.join(path(&backup.name, target)));
             let mut copies = paths.filter_map(|path| Content::read(&path).ok()?);
             if let Some(copy) = copies.find(|copy| copy.fingerprint == owned.fingerprint) {
-                draft.place(owned.module, target, copy)?;
+                draft.place(owned.module.clone(), target.clone(), copy)?;
             }
         }
-        draft.manifest.installed = then.installed;
+        let now = std::mem::replace(&mut draft.manifest, then.clone());
+        draft.manifest.owned.extend(now.owned.into_iter().filter(|(it, _)| is_absent(it)));
+        draft.manifest.merged.extend(now.merged.into_iter().filter(|(it, _)| is_absent(it)));
         Ok(())
     }
 

@@ -139,6 +139,21 @@ fn restore_lists_backups_and_undoes_an_update_and_itself() {
 }
 
 #[test]
+fn what_a_restore_displaces_comes_back_on_uninstall() {
+    let sandbox = collection();
+    sandbox.run("install --add base --add extra --yes").success();
+    sandbox.file("modules/extra/commands/extra.md", "second").run("install --yes").success();
+    let listed = sandbox.run("restore").success().stdout();
+    sandbox.run("uninstall --yes").success();
+    sandbox.file("~/.claude/rules/base.md", "mine").file(SETTINGS, r#"{ "model": "sonnet" }"#);
+    let mine = live(&sandbox);
+    sandbox.run(&format!("restore {} --yes", listed.split(' ').next().unwrap())).success();
+    assert_eq!(sandbox.json(SETTINGS)["model"], "opus");
+    sandbox.run("uninstall --yes").success();
+    assert_eq!(live(&sandbox), mine);
+}
+
+#[test]
 fn restoring_an_older_backup_undoes_the_later_installs_too() {
     let sandbox = collection();
     sandbox.run("install --add base --add extra --yes").success();
