@@ -213,7 +213,8 @@ fn without_dot(text: &str, at: usize, rest: &str) -> Option<(Span, String)> {
     if before.ends_with(['"', '\'']) || rest.starts_with(char::is_alphanumeric) {
         return Some((at..end, rest.to_owned()));
     }
-    let is_alone = before.trim_end().ends_with([':', '-']) && text[end..].starts_with('\n');
+    let lead = before.rsplit('\n').next()?.trim();
+    let is_alone = matches!(lead, "-" | "paths:") && text[end..].starts_with('\n');
     is_alone.then(|| (at..end, Value::from(rest).to_string()))
 }
 

@@ -79,10 +79,9 @@ fn inspect_front_matter(module: &Module, index: usize, source: &Source, into: &m
     let span = key.map_or(0..0, |entry| source.span_of(entry.key));
     let settings = Source::new("", json!({ "hooks": hooks }).to_string());
     let Some(node) = json::parse(&settings, &mut Vec::new()) else { return };
-    let (mut check, mut references) = (Check::new(&settings), Vec::new());
-    check.scripts(&node, module, index, &mut references);
-    let findings = check.findings.into_iter();
-    into.findings.extend(findings.map(|it| it.rule.at(source, span.clone(), it.message, it.help)));
+    let mut references = Vec::new();
+    // Its findings do not hold here: the client gives a skill's hooks `CLAUDE_PLUGIN_ROOT`.
+    Check::new(&settings).scripts(&node, module, index, &mut references);
     let run = references.into_iter().filter(|it| it.usage != Usage::Mention);
     into.references.extend(run.map(|it| Reference { span: span.clone(), ..it }));
 }

@@ -92,7 +92,10 @@ impl Check<'_> {
 fn is_quoted_away(word: &str, command: &str) -> bool {
     let is_inside = |quote| command.contains(&format!("{quote}{word}{quote}"));
     let has_second_shell = command.split(' ').any(|it| it.starts_with('-') && it.ends_with('c'));
-    !has_second_shell && (is_inside('\'') || word.starts_with('~') && is_inside('"'))
+    let is_only_mention = command.matches(word).count() == 1;
+    is_only_mention
+        && !has_second_shell
+        && (is_inside('\'') || word.starts_with('~') && is_inside('"'))
 }
 
 fn words(handler: &Node) -> Option<Vec<String>> {

@@ -157,6 +157,7 @@ fn a_hooks_script_must_be_installed_and_runnable() {
         (PASSES, json!({ "command": "sh ${CLAUDE_PLUGIN_ROOT:-/opt/tool}/run.sh" })),
         (PASSES, json!({ "command": "~/.claude/hooks/run.sh>/dev/null 2>&1" })),
         (PASSES, json!({ "command": "(true && ~/.claude/hooks/run.sh)|tee ~/.claude/run.log" })),
+        (PASSES, json!({ "command": "~/.claude/hooks/run.sh || echo '~/.claude/hooks/run.sh'" })),
         (PASSES, json!({ "command": "bash -lc '~/.claude/hooks/run.sh'" })),
         ("hook-unexpanded-variable", json!({ "command": "sh \"~/.claude/hooks/run.sh\"" })),
         ("hook-unexpanded-variable", json!({ "command": "'$HOME/.claude/hooks/run.sh'" })),
