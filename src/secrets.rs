@@ -10,18 +10,18 @@ use regex::bytes::{Captures, Regex};
 /// Credentials that their issuers made recognisable, as `(kind, pattern)`. Every pattern starts
 /// with a literal, which lets the regex engine skip over ordinary text, and captures nothing.
 const ISSUED: [(&str, &str); 13] = [
-    ("anthropic-key", r"sk-ant-[\w-]{16,}"),
-    ("openai-key", r"sk-(?:(?:proj|svcacct|admin)-[\w-]{16,}|[[:alnum:]]{20,})"),
-    ("stripe-key", r"(?:[sr]k_(?:live|test)|whsec)_[[:alnum:]]{16,}"),
-    ("github-token", r"(?:gh[pousr]_[[:alnum:]]{20,}|github_pat_\w{20,})"),
-    ("gitlab-token", r"glpat-[\w-]{20,}"),
-    ("aws-key", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
-    ("google-key", r"AIza[\w-]{30,}"),
-    ("slack-token", r"xox[abeprs]-[[:alnum:]-]{10,}"),
+    ("anthropic-key", r"\bsk-ant-[\w-]{16,}"),
+    ("openai-key", r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{16,}|[[:alnum:]]{20,})"),
+    ("stripe-key", r"\b(?:[sr]k_(?:live|test)|whsec)_[[:alnum:]]{16,}"),
+    ("github-token", r"\b(?:gh[pousr]_[[:alnum:]]{20,}|github_pat_\w{20,})"),
+    ("gitlab-token", r"\bglpat-[\w-]{20,}"),
+    ("aws-key", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    ("google-key", r"\bAIza[\w-]{30,}"),
+    ("slack-token", r"\bxox[abeprs]-[[:alnum:]-]{10,}"),
     ("slack-webhook", r"hooks\.slack\.com/services/[[:alnum:]/]{24,}"),
-    ("resend-key", r"re_(?:[[:alnum:]]{8,9}_[[:alnum:]]{16,}|[[:alnum:]]{20,})"),
-    ("supabase-key", r"(?:sb_secret_[\w-]{16,}|sbp_[[:alnum:]]{20,})"),
-    ("npm-token", r"npm_[[:alnum:]]{36,}"),
+    ("resend-key", r"\bre_(?:[[:alnum:]]{8,9}_[[:alnum:]]{16,}|[[:alnum:]]{20,})"),
+    ("supabase-key", r"\b(?:sb_secret_[\w-]{16,}|sbp_[[:alnum:]]{20,})"),
+    ("npm-token", r"\bnpm_[[:alnum:]]{36,}"),
     (
         "private-key",
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)*[[:alnum:]+/]{16}[[:alnum:]+/=\s\\]*(?:-----END [A-Z ]*-----)?",
@@ -31,7 +31,7 @@ const ISSUED: [(&str, &str); 13] = [
 /// What only its surroundings give away, and personal data. Where a pattern captures, the capture
 /// is the secret and the rest stays. A value that starts with `$`, `<` or `[` is a variable, a
 /// placeholder or an earlier redaction.
-const LIKELY: [(&str, &str); 13] = [
+const LIKELY: [(&str, &str); 14] = [
     ("jwt", r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
     (
         "bearer-token",
@@ -43,14 +43,14 @@ const LIKELY: [(&str, &str); 13] = [
         "password",
         r#"(?i)--(?:password|passwd|pass|token|secret|api-key)[= ]("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[-][^\s`]*)"#,
     ),
-    // Arguments that carry a password, known by their program.
+    // Short flags that carry a password, known by their program.
     (
         "password",
         r#"\b(?:mysql\w*|mariadb)\b[^\n;&|]{0,200}? -p("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[][^\s`]*)"#,
     ),
     (
         "password",
-        r#"\b(?:sshpass -p|(?:docker|podman) login[^\n;&|]{0,200}? -p|redis-cli[^\n;&|]{0,200}? -a|aws_(?:secret_access_key|session_token) ) ?("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[=][^\s`]*)"#,
+        r#"\b(?:sshpass -p|(?:docker|podman) login[^\n;&|]{0,200}? -p|redis-cli[^\n;&|]{0,200}? -a) ?("[^"$][^"]*"|'[^']+'|[^\s"'`$<\[][^\s`]*)"#,
     ),
     (
         "password",
@@ -60,6 +60,7 @@ const LIKELY: [(&str, &str); 13] = [
         "secret",
         r#"(?i)(?:passw(?:or)?d|secret|token|credentials?|api-?key|(?:api|access|secret|private)_key|[a-z0-9]_(?:key|pass|pwd))\\?["']?[ \t]*(?:=|["']:)[ \t]*\\?("[^"$<\[][^"]*"|'[^'<\[][^']*'|[^\s"'`$<\[=][^\s"'`]{3,})"#,
     ),
+    ("secret", r"\baws_(?:secret_access_key|session_token) +([[:alnum:]+/=]{20,})"),
     // After a colon, a short word is more likely prose than a secret.
     (
         "secret",
@@ -73,12 +74,17 @@ const LIKELY: [(&str, &str); 13] = [
     ),
 ];
 
+/// These follow a version number more often than a house number.
+const DRIVES: [&str; 4] = ["Dev Drive", "Flash Drive", "Google Drive", "Hard Drive"];
+
 /// What documentation writes where a real credential has random characters.
 const FILLERS: [&str; 8] =
     ["example", "xxxxx", "00000000", "your", "placeholder", "redacted", "dummy", "changeme"];
 
 static ANY_ISSUED: LazyLock<Regex> =
     LazyLock::new(|| ascii(&ISSUED.iter().map(|(_, pattern)| format!("({pattern})")).join("|")));
+
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| ascii(r"\\[nrt]|%[[:xdigit:]]{2}"));
 
 static EACH_LIKELY: LazyLock<[(&str, Regex); LIKELY.len()]> =
     LazyLock::new(|| LIKELY.map(|(kind, pattern)| (kind, ascii(pattern))));
@@ -107,7 +113,9 @@ pub(crate) fn find(text: &str) -> impl Iterator<Item = Secret> {
 
 /// `text` with `[REDACTED:kind]` for every credential, likely secret and piece of personal data.
 pub(crate) fn redact(text: &str) -> String {
-    let mut text = replace(text, issued(text));
+    // An escape such as `\n` or `%20` parts words, though it ends in a letter or a digit.
+    let spaced = ESCAPE.replace_all(text.as_bytes(), |it: &Captures<'_>| vec![b' '; it[0].len()]);
+    let mut text = replace(text, issued(&String::from_utf8_lossy(&spaced)));
     for (kind, regex) in EACH_LIKELY.iter() {
         text = replace(&text, likely(kind, regex, &text));
     }
@@ -126,6 +134,7 @@ fn likely(kind: &'static str, regex: &Regex, text: &str) -> impl Iterator<Item =
     let spans = regex.captures_iter(text.as_bytes()).map(|found| secret_part(&found));
     let is_secret = move |span: &Range<usize>| match kind {
         "email" => is_mailbox(&text[span.clone()]),
+        "address" => !DRIVES.iter().any(|drive| text[span.clone()].ends_with(drive)),
         _ => !is_ordinary(&text[..span.start], &text[span.clone()]),
     };
     spans.filter(is_secret).map(move |span| Secret { kind, span })
@@ -143,7 +152,7 @@ fn is_ordinary(before: &str, value: &str) -> bool {
     let name = before.trim_end_matches(['=', ':', ' ', '"', '\'']);
     let is_in_name = |c: char| c.is_ascii_alphabetic() || "._".contains(c);
     WORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word))
-        || word.strip_suffix('(').is_some_and(|call| call.chars().all(is_in_name))
+        || value.split_once("()").is_some_and(|(call, _)| call.chars().all(is_in_name))
         || KEYS.iter().any(|key| name.ends_with(key)) && value.len() < 20
 }
 
@@ -156,18 +165,8 @@ fn issued(text: &str) -> impl Iterator<Item = Secret> {
     ANY_ISSUED.captures_iter(text.as_bytes()).filter_map(|found| {
         let (group, (kind, _)) =
             found.iter().skip(1).zip(ISSUED).find(|(group, _)| group.is_some())?;
-        let span = group?.range();
-        (kind == "private-key" || starts_a_word(&text.as_bytes()[..span.start]))
-            .then_some(Secret { kind, span })
+        Some(Secret { kind, span: group?.range() })
     })
-}
-
-/// An escape such as `\n` or `%20` ends in a letter or a digit, and still parts words.
-fn starts_a_word(before: &[u8]) -> bool {
-    match before {
-        [] | [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] => true,
-        [.., last] => !last.is_ascii_alphanumeric() && *last != b'_',
-    }
 }
 
 fn secret_part(found: &Captures<'_>) -> Range<usize> {
@@ -212,9 +211,9 @@ mod tests {
     }
 
     #[test]
-    fn a_credential_is_found_after_an_escape_and_not_inside_a_word() {
-        for (before, is_found) in [(r"key:\n", true), ("Bearer%20", true), ("hig", false)] {
-            assert_eq!(find(&format!("{before}ghp_{RANDOM}")).next().is_some(), is_found);
+    fn a_credential_is_redacted_after_an_escape_and_not_inside_a_word() {
+        for (before, is_kept) in [(r"key:\n", false), ("a%20", false), ("hig", true)] {
+            assert_eq!(redact(&format!("{before}ghp_{RANDOM}")).contains(RANDOM), is_kept);
         }
     }
 
@@ -246,7 +245,7 @@ mod tests {
             ("sshpass -p hunter2 ssh h", "sshpass -p [REDACTED:password] ssh h"),
             ("docker login -u a -p hunter2", "docker login -u a -p [REDACTED:password]"),
             ("redis-cli -h db -a hunter2", "redis-cli -h db -a [REDACTED:password]"),
-            ("set aws_secret_access_key wJal", "set aws_secret_access_key [REDACTED:password]"),
+            ("aws_session_token wJalrXUtnFEMIK7MDENGbPx", "aws_session_token [REDACTED:secret]"),
             ("aws_secret_access_key = wJal", "aws_secret_access_key = [REDACTED:secret]"),
             ("curl -s -u ann:hunter2 url", "curl -s -u ann:[REDACTED:password] url"),
             ("DB_PASSWORD='a b' make", "DB_PASSWORD=[REDACTED:secret] make"),
@@ -271,6 +270,8 @@ mod tests {
             "Pass --token to the CLI; the --password flag is gone",
             "mysql -p db; mkdir -pv a; docker run -u 1:1 -p 80:80 x",
             "export GH_TOKEN=$TOKEN; max_tokens=4096",
+            "On Windows 11 Dev Drive builds are faster",
+            "The aws_session_token expires hourly",
             "const token = getToken();",
             "Unexpected token: identifier",
             "Send a bearer token; see http://localhost:8080/a@b",

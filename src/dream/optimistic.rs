@@ -13,7 +13,7 @@ use super::queue::Row;
 use super::review::Method;
 use super::{Dreaming, Progress};
 use crate::learnings::event::{Op, new_id, stamp};
-use crate::learnings::projection::Heads;
+use crate::learnings::projection::{Head, Heads};
 use crate::learnings::write::{Dwell, Provenance};
 use crate::learnings::{Name, disk};
 
@@ -127,7 +127,12 @@ impl Dreaming {
                 anomalies.push(Anomaly { reason, rows: evicting });
             } else {
                 let cap = MAX_EVICTIONS.min(live / 5);
-                chosen.extend(evicting.into_iter().take(cap.saturating_sub(used)));
+                let has_target = |row: &&Row| {
+                    let id = row.proposal.idea.target_id.as_deref().unwrap_or_default();
+                    heads.get(id).is_some_and(Head::is_live)
+                };
+                chosen
+                    .extend(evicting.into_iter().filter(has_target).take(cap.saturating_sub(used)));
             }
         }
         let room = MAX_RECENT_ADDITIONS.saturating_sub(self.recent_additions()?);

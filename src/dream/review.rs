@@ -74,6 +74,13 @@ impl Dreaming {
         let outcome = match proposal.status {
             Status::Pending => Outcome::Rejected,
             Status::AutoApplied if row.is_dwelling(self) => {
+                if self.store.read(&proposal.idea.project)?.event(&proposal.event_id()).is_none() {
+                    refuse!(
+                        "another program applied {}; find its write with `ccgm learnings search \
+                         --include-dwelling`, and `ccgm learnings withdraw` that",
+                        proposal.id
+                    );
+                }
                 let withdrawal = Change::Withdraw(proposal.event_id());
                 self.write(&withdrawal, proposal, agent, Provenance::default())?;
                 Outcome::Withdrawn

@@ -108,7 +108,8 @@ impl std::str::FromStr for Confidence {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse().unwrap_or(f64::NAN).try_into()
+        let whole = text.parse::<u8>().ok().and_then(|value| f64::from(value).try_into().ok());
+        whole.ok_or("confidence is a whole number from 1 to 10")
     }
 }
 

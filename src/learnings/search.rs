@@ -42,10 +42,15 @@ pub(crate) fn search<'a>(
     settings: &Settings,
     now: Timestamp,
 ) -> Vec<Hit<'a>> {
-    let heads = (logs.iter().flat_map(|log| log.heads(now).into_values()))
-        .filter(|head| query.kinds.is_empty() || query.kinds.contains(&head.learning.kind))
-        .filter(|head| query.include_superseded || head.state.superseded_by.is_none())
-        .filter(|head| query.include_dwelling || !head.is_dwelling(now));
+    let candidates = |log: &'a Log| {
+        let heads = (log.heads(now).into_values())
+            .filter(|head| query.kinds.is_empty() || query.kinds.contains(&head.learning.kind))
+            .filter(|head| query.include_superseded || head.state.superseded_by.is_none())
+            .filter(|head| query.include_dwelling || !head.is_dwelling(now));
+        // Retiring a learning retires its older copies, but not those of another project.
+        newest_of_each(heads).filter(|head| !head.state.deprecated)
+    };
+    let heads = logs.iter().flat_map(candidates);
     let is_fresh = |head: &Head| head.age_days(now).is_some_and(|age| age <= settings.stale_days);
     let words = query.text.split_whitespace().map(str::to_lowercase).collect_vec();
     let tags = query.tags.iter().map(|tag| tag.to_lowercase()).collect_vec();

@@ -143,14 +143,11 @@ impl Store {
     /// Refuses a change that its target does not allow, and completes a replacement.
     fn check(&self, entry: &mut Entry, log: &Log, by: &Provenance, now: Timestamp) -> Result<()> {
         let Some(id) = entry.change.target() else { return Ok(()) };
-        if let Change::Withdraw(_) = entry.change {
-            return match log.event(id) {
-                Some(event) if event.waits(now) || log.withdrawn().contains(id) => Ok(()),
-                Some(_) => refuse!("{id} has taken effect; deprecate or supersede it instead"),
-                None => self.unknown(id, log),
-            };
-        }
         let heads = log.heads(now);
+        if let Change::Withdraw(_) = entry.change {
+            let Some(event) = log.event(id) else { return self.unknown(id, log) };
+            return ensure_withdrawable(event, log, &heads, now);
+        }
         let Some(head) = heads.get(id) else { return self.unknown(id, log) };
         if let Change::Supersede { expected, .. } | Change::Deprecate { expected, .. } =
             entry.change
@@ -190,6 +187,19 @@ impl Store {
             }
         }
         bail!("{need}, and {} has no transcript of {session}", self.transcripts)
+    }
+}
+
+/// A write can be withdrawn while it waits, unless a later one would be lost with it.
+fn ensure_withdrawable(event: &Event, log: &Log, heads: &Heads, now: Timestamp) -> Result<()> {
+    let id = &event.id;
+    let waits = event.waits(now) || heads.get(id.as_str()).is_some_and(|it| it.is_dwelling(now));
+    if !waits && !log.withdrawn().contains(id.as_str()) {
+        refuse!("{id} has taken effect; deprecate or supersede it instead");
+    }
+    match heads.iter().find(|(_, head)| head.state.supersedes.as_ref() == Some(id)) {
+        Some((next, _)) => refuse!("{next} builds on {id}; withdraw that first, or keep both"),
+        None => Ok(()),
     }
 }
 

@@ -64,7 +64,9 @@ pub(super) fn parse(source: &Source) -> Result<FrontMatter, Diagnostic> {
 /// The values of `key` above the body, for files that need not parse.
 pub(super) fn skim<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
     let text = text.trim_start_matches('\u{feff}').trim_start();
-    (text.strip_prefix(FENCE).unwrap_or(text).split(['\n', '\r']))
+    // A heading or a code fence may have strayed above the opening `---`, or that may be missing.
+    let opened = text.split_once(FENCE).filter(|(above, _)| !above.trim().contains([':', '\n']));
+    (opened.map_or(text, |(_, below)| below).split(['\n', '\r']))
         .take_while(|line| line.trim() != FENCE)
         .filter_map(move |line| Some(unquote(line.strip_prefix(key)?.strip_prefix(':')?.trim())))
 }

@@ -320,3 +320,28 @@ fn real_client_shows_the_model_each_reminder() {
         );
     });
 }
+
+#[test]
+fn retiring_the_global_copy_leaves_the_projects_own() {
+    let sandbox = Sandbox::new();
+    log(&sandbox, "Use npm", "");
+    let global = log(&sandbox, "Use npm", "--project _global");
+    let sha = hash(&sandbox, &global);
+    let retire = format!("learnings deprecate {global} --project _global --expected-sha {sha}");
+    sandbox.ccgm(&retire).env("CCGM_LEARNINGS_ADMIN", "1").assert().success();
+    assert!(injected(&sandbox).contains("Use npm"));
+}
+
+#[test]
+fn a_waiting_write_is_withdrawn_only_after_what_builds_on_it() {
+    let sandbox = Sandbox::new();
+    let first = log(&sandbox, "Use npm", "--dwell-hours 5");
+    let sha = hash(&sandbox, &first);
+    let replace = format!("learnings supersede {first} --content pnpm --expected-sha {sha}");
+    let second = sandbox.run(&replace).success().json()["id"].as_str().unwrap().to_owned();
+    let withdraw = |id| sandbox.run(&format!("learnings withdraw {id}"));
+    assert!(withdraw(&first).code(1).stderr().contains(&format!("{second} builds on")));
+    withdraw(&second).success();
+    withdraw(&first).success();
+    assert!(found(&sandbox, "--include-dwelling").is_empty());
+}

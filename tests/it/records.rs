@@ -52,6 +52,8 @@ fn next_id_reads_quoted_ids_and_broken_files_but_no_bodies() {
     sandbox.run("next-id sig").success().stdout_eq("sig-10000\n");
     sandbox.file("signals/c.md", "---\nid: sig-10000\n---\n");
     sandbox.run("next-id sig").success().stdout_eq("sig-10001\n");
+    sandbox.file("signals/d.md", "```yaml\n---\nid: sig-10001\n---\nid: sig-20000\n");
+    sandbox.run("next-id sig").success().stdout_eq("sig-10002\n");
     sandbox.run("next-id idea").success().stdout_eq("idea-0003\n");
 }
 

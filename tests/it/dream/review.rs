@@ -157,6 +157,15 @@ fn a_rerun_does_not_get_past_the_caps() {
 }
 
 #[test]
+fn an_eviction_without_a_target_uses_none_of_the_cap() {
+    let sandbox = Sandbox::new();
+    let old = learnings(&sandbox, 5);
+    let real = proposal("real", "deprecate", &old[0], 9);
+    queue(&sandbox, &[proposal("stray", "deprecate", "gone", 10), real]);
+    assert_eq!(integrate(&sandbox), ["real"]);
+}
+
+#[test]
 fn two_anomalies_suspend_integration_for_a_week() {
     let sandbox = Sandbox::new();
     let old = learnings(&sandbox, 10);
