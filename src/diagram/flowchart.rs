@@ -68,11 +68,10 @@ impl Flowchart {
         if code.matches('&').count() > MAX_ARROWS {
             return Err(too_large(format!("{MAX_ARROWS} arrows")));
         }
-        let blank = |line: &str| " ".repeat(line.len());
-        let lines = code
-            .split('\n')
-            .map(|line| click(line).map_or_else(|| line.to_owned(), |_| blank(line)));
-        let unclicked = itertools::join(lines, "\n");
+        let mut unclicked = code.to_owned();
+        for statement in statements(code).filter(|statement| click(statement).is_some()) {
+            unclicked.replace_range(span_of(code, statement), &" ".repeat(statement.len()));
+        }
         let drawable = label::shield(&unclicked);
         let model = model(&drawable).map_err(|error| {
             let (span, why) = explain(&error);
@@ -102,7 +101,9 @@ impl Flowchart {
             description: text("accDescr"),
             drawable,
         };
-        code.lines().filter_map(click).try_for_each(|(id, rest)| chart.attach(code, id, rest))?;
+        statements(code)
+            .filter_map(click)
+            .try_for_each(|(id, rest)| chart.attach(code, id, rest))?;
         Ok(chart)
     }
 
@@ -151,9 +152,22 @@ impl Node {
     }
 }
 
-/// The box and the rest of a `click` line.
-fn click(line: &str) -> Option<(&str, &str)> {
-    let (id, rest) = line.trim().strip_prefix("click ")?.trim_start().split_once(' ')?;
+/// Each line that is no comment, cut after every semicolon outside quotes.
+fn statements(code: &str) -> impl Iterator<Item = &str> {
+    code.lines().filter(|line| !line.trim_start().starts_with("%%")).flat_map(|line| {
+        let mut is_quoted = false;
+        line.split_inclusive(move |c| {
+            is_quoted ^= c == '"';
+            c == ';' && !is_quoted
+        })
+    })
+}
+
+/// The box and the rest of a `click` statement.
+fn click(statement: &str) -> Option<(&str, &str)> {
+    let (_, rest) =
+        statement.trim().split_once([' ', '\t']).filter(|(word, _)| *word == "click")?;
+    let (id, rest) = rest.trim_start().split_once([' ', '\t'])?;
     // A box may itself be called `click`.
     id.starts_with(|c: char| c.is_alphanumeric() || c == '_').then_some((id, rest.trim_start()))
 }
@@ -219,6 +233,13 @@ mod tests {
         assert_eq!(boxes, [("a", false), ("b", true), ("x", false)]);
         assert_eq!(&code[chart.boxes[0].click.clone().unwrap().1], "s/*.rs");
         assert!(code[chart.boxes[1].span.start..].starts_with("b:::"));
+    }
+
+    #[test]
+    fn clicks_may_share_a_line() {
+        let code = "graph TD; a-->b; click a \"x;y\"; click\tb \"z\";\n%% c; click c \"gone\"";
+        let boxes = Flowchart::parse(code).unwrap().unwrap().boxes;
+        assert_eq!(Vec::from_iter(boxes.into_iter().map(|it| it.click.unwrap().0)), ["x;y", "z"]);
     }
 
     #[test]

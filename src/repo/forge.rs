@@ -37,8 +37,10 @@ impl std::str::FromStr for Forge {
         let host = authority.rsplit('@').next().unwrap_or_default();
         let (scheme, host) = match scheme {
             "http" | "https" => (scheme, host),
-            // The port is that of SSH, not of the web pages.
-            "ssh" | "git" | "git+ssh" => ("https", host.split(':').next().unwrap_or_default()),
+            // The port is that of SSH, not of the web pages, and so is the host `ssh.github.com`.
+            "ssh" | "git" | "git+ssh" => {
+                ("https", host.trim_start_matches("ssh.").split(':').next().unwrap_or_default())
+            }
             _ => return Err(NoForge),
         };
         let path = path.split(['?', '#']).next().unwrap_or_default().trim_matches('/');
@@ -98,6 +100,7 @@ mod tests {
     fn every_form_of_remote_gives_a_web_address_without_credentials() {
         for (remote, expected) in [
             ("https://me:s3cr@t@github.com/o/r.git", Some("https://github.com/o/r/blob/C/a%20b")),
+            ("ssh://git@ssh.github.com:443/o/r", Some("https://github.com/o/r/blob/C/a%20b")),
             ("git@github.com:o/r.git", Some("https://github.com/o/r/blob/C/a%20b")),
             ("ssh://git@gitlab.com:22/g/s/r/", Some("https://gitlab.com/g/s/r/-/blob/C/a%20b")),
             (

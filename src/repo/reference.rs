@@ -246,10 +246,16 @@ fn defines(before: &str, after: &str) -> bool {
     let after = after.trim_start();
     let is_shell_function =
         after.strip_prefix("()").is_some_and(|rest| rest.trim_start().starts_with('{'));
-    let is_assignment = after.starts_with('=') && !after.starts_with("==");
+    // `NAME = 1`, or Python's `NAME: int = 1`.
+    let is_assignment = after.starts_with('=') && !after.starts_with("==")
+        || after.starts_with(':') && after.contains(" = ");
+    let is_go_method =
+        before.starts_with("func (") && before.ends_with(") ") && after.starts_with('(');
     let is_local = matches!(keyword, "let" | "var") && before.starts_with(char::is_whitespace);
     (!is_comment && !is_local && DEFINING.contains(&keyword))
-        || (before.is_empty() && (is_shell_function || is_assignment))
+        || (before.trim().is_empty() && is_shell_function)
+        || (before.is_empty() && is_assignment)
+        || is_go_method
 }
 
 #[cfg(test)]
@@ -262,6 +268,9 @@ mod tests {
             ("// the fn run\nrun();\npub(crate) fn run() {}", Some(3)),
             ("    let run = 1;\ndef run(x):", Some(2)),
             ("run\nrun() {", Some(2)),
+            ("run\n  run() {", Some(2)),
+            ("// run\nfunc (s *S) run() {}", Some(2)),
+            ("# run\nrun: dict = {}", Some(2)),
             ("echo $run\nrun=1", Some(2)),
             ("rerun running\nwe run it\nrun", Some(2)),
             ("run_all", None),

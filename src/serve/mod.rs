@@ -48,9 +48,7 @@ pub(crate) fn run(root: &Utf8Path, port: Option<u16>, report: Report<'_>) -> Res
     let mut watcher = Watcher::new(root)?;
     let addresses = || Addresses { base_url: Some(BaseUrl::default()), repo_url: None };
     let mut project = Arc::new(Project::load_with(root, addresses()));
-    if let Some(head) = project.repo.head() {
-        watcher.follow_commits(&head.git_dir);
-    }
+    watcher.follow_commits(&project.repo);
     let stage = Stage::default();
     publish(&project, &[], &stage, report);
     report(Event::Listening(address));
@@ -64,6 +62,7 @@ pub(crate) fn run(root: &Utf8Path, port: Option<u16>, report: Report<'_>) -> Res
                 reindex(&project, report);
             } else {
                 project = Arc::new(project.reload(&changed, addresses()));
+                watcher.follow_commits(&project.repo);
                 publish(&project, &changed, &stage, report);
             }
         }

@@ -9,6 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::fs;
+use crate::repo::{Head, Repo};
 
 /// One save is several events, and a switch of branch is thousands.
 const QUIET: Duration = Duration::from_millis(25);
@@ -21,6 +22,8 @@ pub(super) struct Watcher {
     root: Utf8PathBuf,
     watcher: RecommendedWatcher,
     events: Receiver<notify::Result<notify::Event>>,
+    /// A root may get its first commit while it is served.
+    follows_commits: bool,
 }
 
 impl Watcher {
@@ -34,6 +37,7 @@ impl Watcher {
             root: root.to_owned(),
             watcher: RecommendedWatcher::new(sender, config)?,
             events,
+            follows_commits: false,
         };
         this.watch(root, RecursiveMode::NonRecursive)?;
         this.watch_below("".into())?;
@@ -41,7 +45,11 @@ impl Watcher {
     }
 
     /// A commit or a checkout moves pinned links even where no file changes.
-    pub(super) fn follow_commits(&mut self, git_dir: &Utf8Path) {
+    pub(super) fn follow_commits(&mut self, repo: &Repo) {
+        let Some(Head { git_dir, .. }) = repo.head().filter(|_| !self.follows_commits) else {
+            return;
+        };
+        self.follows_commits = true;
         for folder in [git_dir, &git_dir.join("logs")] {
             // A repository without a reflog has only the first.
             let _ = self.watch(folder, RecursiveMode::NonRecursive);

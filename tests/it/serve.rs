@@ -114,6 +114,18 @@ fn a_busy_default_port_is_passed_over_but_a_named_one_is_an_error() {
 }
 
 #[test]
+fn it_notices_a_repository_and_a_remote_that_arrive_later() {
+    let sandbox = collection();
+    let server = Server::start(&sandbox, &["--port", "0"]);
+    sandbox.commit().file("docs/a.md", "# First");
+    server.await_text("/docs/a/", "First");
+    sandbox.git("remote add origin https://github.com/o/r");
+    sandbox.file("docs/a.md", "# Second");
+    server.await_text("/modules/app/", "https://github.com/o/r");
+    server.await_text("/modules/app/", &sandbox.commit().git("rev-parse HEAD"));
+}
+
+#[test]
 fn it_follows_every_kind_of_change() {
     let sandbox = collection();
     sandbox.commit();
