@@ -23,6 +23,7 @@ mod lint;
 mod markdown;
 mod output;
 mod pipeline;
+mod private;
 mod records;
 mod refusal;
 mod render;

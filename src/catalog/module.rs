@@ -15,6 +15,7 @@ use crate::claude::front_matter::FrontMatter;
 use crate::diagnostic::{Diagnostic, Source, Span, rules, suggest};
 use crate::fs::{self, Confined, Optional};
 use crate::json::{self, Member, Node};
+use crate::private;
 
 rules! {
     /// A module's folder has a name that cannot be used.
@@ -236,9 +237,15 @@ impl Module {
         declared_at: impl Fn() -> Span,
     ) -> Result<Option<(Vec<u8>, std::fs::Metadata)>, Diagnostic> {
         let real = fs::resolve(&root.join(path));
-        self.has_links.fetch_or(real != root.join(path), Relaxed);
-        if !real.strip_prefix(root).is_ok_and(|inside| !inside.starts_with(".git")) {
-            let message = format!("`{path}` is a link that leaves the collection");
+        let is_linked = real != root.join(path);
+        self.has_links.fetch_or(is_linked, Relaxed);
+        if is_linked && private::is_reached(root, &real) {
+            let how = if real.starts_with(root) {
+                "to a private file"
+            } else {
+                "that leaves the collection"
+            };
+            let message = format!("`{path}` is a link {how}");
             return Err(SOURCE_ESCAPES.at(
                 &self.source,
                 declared_at(),

@@ -44,7 +44,8 @@ rules! {
     /// A source path leaves its module, or a link leaves the collection.
     ///
     /// What is installed must come from the repository. To share a file between modules, make the
-    /// source a symbolic link to another place in the collection.
+    /// source a symbolic link to another place in the collection, outside `founder/` and
+    /// `interviews/`.
     pub(super) SOURCE_ESCAPES: Error = "source-escapes";
 
     /// A target is not a file inside the Claude folder.

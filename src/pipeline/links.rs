@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use super::pages::{self, STATIC};
 use super::{Page, Route, Sitemap};
 use crate::fs;
+use crate::private;
 use crate::repo::{Fragment, Missing, Pin, Reference};
 
 const SCHEMES: [&str; 4] = ["http", "https", "mailto", "tel"];
@@ -44,7 +45,7 @@ impl Sitemap<'_> {
             return external;
         }
         let reference = Reference::parse(written);
-        if pages::is_private(&reference.path) && self.project.root.join(&reference.path).exists() {
+        if private::is_named(&reference.path) && self.project.root.join(&reference.path).exists() {
             return Ok(Target::Private);
         }
         match self.showing(&reference.path) {
@@ -73,7 +74,7 @@ impl Sitemap<'_> {
         if let Some(route) = self.showing(&origin) {
             return self.anchored(route, &anchor);
         }
-        if pages::is_private(&origin) {
+        if private::is_named(&origin) {
             return Ok(Target::Private);
         }
         if let Some(file) = origin.strip_prefix(STATIC).ok().and_then(|path| self.site_file(path)) {

@@ -23,7 +23,7 @@ use crate::repo::{Forge, Repo};
 use crate::{fs, lint};
 pub(crate) use base_url::BaseUrl;
 pub(crate) use links::Target;
-pub(crate) use pages::{INVALID_TEMPLATE, Pages, STATIC, is_private};
+pub(crate) use pages::{INVALID_TEMPLATE, Pages, STATIC};
 pub(crate) use root::{find_root, has_module};
 pub(crate) use sitemap::{Page, Prose, Route, Section, Sitemap};
 
@@ -62,7 +62,7 @@ impl Project {
         let mut project = Self::assemble(&self.root, addresses, |root| {
             self.catalog.reload(root, |module| module.is_touched_by(changed))
         });
-        if project.config.site == self.config.site && project.repo.head() == self.repo.head() {
+        if (project.repo.head(), project.repo.forge()) == (self.repo.head(), self.repo.forge()) {
             project.repo = Arc::clone(&self.repo);
         }
         project

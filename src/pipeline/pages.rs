@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use crate::diagnostic::{Diagnostic, Source, rules};
 use crate::diagram::Diagram;
-use crate::fs;
 use crate::markdown::Document;
+use crate::{fs, private};
 
 rules! {
     /// A file of the site is a link to something that must not be published.
@@ -85,15 +85,9 @@ fn listing<T>(listed: fs::Result<Vec<T>>, folder: &str, faults: &mut Vec<Diagnos
         .unwrap_or_default()
 }
 
-/// Whether a root-relative path holds what a founder wrote down in confidence.
-pub(crate) fn is_private(path: &Utf8Path) -> bool {
-    let folder = path.iter().next().unwrap_or_default();
-    ["founder", "interviews", ".git"].iter().any(|private| folder.eq_ignore_ascii_case(private))
-}
-
 /// Passes a regular file that may be published, wherever links take it.
 pub(super) fn public(root: &Utf8Path, path: &Utf8Path) -> Result<(), Diagnostic> {
-    if !fs::resolve(&root.join(path)).strip_prefix(root).is_ok_and(|real| !is_private(real)) {
+    if private::is_reached(root, &fs::resolve(&root.join(path))) {
         let message = format!("`{path}` leads outside the root or to a private file");
         return Err(PRIVATE.on(path, message, "put a copy of the file there, or remove the link"));
     }

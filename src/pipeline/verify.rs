@@ -27,7 +27,7 @@ rules! {
     /// Two pages would have the same address.
     ///
     /// `site/docs.md` and `docs/index.md`, for example, both introduce the docs.
-    CLASH: Error = "page-address-taken";
+    pub(crate) CLASH: Error = "page-address-taken";
 
     /// What a link or a reference names exists only in the working tree.
     ///

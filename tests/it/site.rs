@@ -245,7 +245,12 @@ fn an_interview_is_published_only_with_the_setting_and_consent() {
         signal,
         sandbox
             .read(signal)
-            .replace("https://example.org/forum/wholesale-orders", "interviews/2026-03-05-hush.md"),
+            .replace("https://example.org/forum/wholesale-orders", "interviews/2026-03-05-hush.md")
+            .replace("pain: ", "pain: See interviews/2026-03-05-hush.md. "),
+    );
+    sandbox.file(
+        "docs/b.md",
+        "```mermaid\ngraph TD\na\nclick a \"interviews/2026-03-05-hush.md\"\n```",
     );
     sandbox.commit().run("build --repo-url https://github.com/o/r").success();
     assert_eq!(holding(&sandbox, "copies them into a spreadsheet"), [""; 0]);
@@ -260,6 +265,23 @@ fn an_interview_is_published_only_with_the_setting_and_consent() {
     }
     sandbox.symlink("site/static/me.md", "../../founder/profile.md");
     assert!(sandbox.run("build").code(1).stderr().contains("page-not-public"));
+}
+
+#[test]
+fn no_link_carries_a_founders_file_into_the_site() {
+    let sandbox = collection();
+    sandbox.file("notes/profile.md", "savings").symlink("founder", "notes");
+    sandbox.module("m", &[], json!({})).symlink("modules/m/README.md", "../../founder/profile.md");
+    let said = sandbox.symlink("docs/me.md", "../founder/profile.md").run("build --keep-going");
+    let said = said.code(1).stderr();
+    assert!(said.contains("is a link to a private file") && said.contains("page-not-public"));
+    assert_eq!(holding(&sandbox, "savings"), [""; 0]);
+}
+
+#[test]
+fn a_page_that_would_make_a_folder_of_a_file_is_named() {
+    let said = collection().file("site/llms.txt.md", "# Hello").run("build").code(1).stderr();
+    assert!(said.contains("page-address-taken") && said.contains("site/llms.txt.md"), "{said}");
 }
 
 #[test]

@@ -25,6 +25,7 @@ use super::theme::Theme;
 use super::{Artefact, bundle, marketplace};
 use crate::catalog::{Module, ModuleFile, ModuleName, Plan, Preset, Soundness};
 use crate::diagnostic::Diagnostic;
+use crate::pipeline::verify::CLASH;
 use crate::pipeline::{Page, Project, Route, STATIC, Sitemap, Target};
 use pen::{Format, Pen};
 
@@ -90,6 +91,7 @@ impl<'a> Site<'a> {
         &self,
         take: impl Fn(Artefact) -> Result<()> + Sync,
     ) -> Result<Vec<Diagnostic>> {
+        self.ensure_no_file_is_a_folder()?;
         let entries = Vec::from_iter(&self.entries);
         // Pages differ a thousandfold in cost, so each is a job of its own.
         let scans = entries.par_iter().with_max_len(1).map(|&(path, entry)| {
@@ -108,6 +110,25 @@ impl<'a> Site<'a> {
         };
         let (downloads, scans) = rayon::join(downloads, || scans.collect::<Result<_>>());
         Ok(self.audit(&scans?, &downloads?))
+    }
+
+    /// `site/llms.txt.md` would make a folder of `llms.txt`, and `site/static/docs` a file of `docs/`.
+    fn ensure_no_file_is_a_folder(&self) -> Result<(), Diagnostic> {
+        let source = |entry: &Entry<'_>| match *entry {
+            Entry::Copy(ref path) => Some(path.clone()),
+            Entry::Page(at, _) => Some(self.map.routes[at].prose.as_ref()?.source.path.clone()),
+            _ => None,
+        };
+        for (path, file) in &self.entries {
+            let folder = format!("{path}/");
+            let next = self.entries.range(folder.clone()..).next();
+            if let Some((_, inside)) = next.filter(|(next, _)| next.starts_with(&folder)) {
+                let source = source(file).or_else(|| source(inside)).unwrap_or_default();
+                let message = format!("`{path}` would be both a file and a folder of the site");
+                return Err(CLASH.on(&source, message, "rename this file"));
+            }
+        }
+        Ok(())
     }
 
     /// One file of the output, if there is one at `path`.

@@ -11,6 +11,7 @@ use super::{MEDIA, Site};
 use crate::diagram::{self, Flowchart, Node, Setting};
 use crate::markdown::{self, Host};
 use crate::pipeline::{Page, Route, Target};
+use crate::private;
 use crate::repo::Pin;
 use crate::text::url_path;
 
@@ -99,10 +100,16 @@ impl<'s> Pen<'s> {
         let Some(prose) = &self.route.prose else { return String::new() };
         match self.format {
             Format::Html => markdown::to_html(prose.body, prose.outline(), self),
-            Format::Markdown => prose.outline().rewrite(prose.body, |link| {
-                let image = link.is_image.then(|| self.image(&link.destination)).flatten();
-                image.or_else(|| Host::link(self, &link.destination))
-            }),
+            Format::Markdown => {
+                let twin = prose.outline().rewrite(prose.body, |link| {
+                    let image = link.is_image.then(|| self.image(&link.destination)).flatten();
+                    image.or_else(|| Host::link(self, &link.destination))
+                });
+                let is_private_click = |line: &str| {
+                    line.trim_start().starts_with("click") && private::is_mentioned(line)
+                };
+                twin.split_inclusive('\n').filter(|line| !is_private_click(line)).collect()
+            }
         }
     }
 

@@ -9,6 +9,7 @@ use strum::VariantNames;
 
 use super::pen::{Link, Pen};
 use crate::pipeline::{Page, Route};
+use crate::private;
 use crate::records::{IdeaStatus, Kind, Record, Records};
 
 #[derive(Debug, Serialize)]
@@ -121,14 +122,6 @@ pub(super) fn record<'s>(pen: &Pen<'s>, record: &'s Record) -> RecordView<'s> {
     }
 }
 
-/// Whether a field's value points at an interview or a founder file, whose very name may tell who
-/// was spoken to.
-pub(super) fn is_confidential(value: &str) -> bool {
-    value.split_whitespace().any(|word| {
-        !word.contains("://") && (word.contains("interviews/") || word.contains("founder/"))
-    })
-}
-
 fn published<'s>(route: &Route<'s>) -> Option<&'s Record> {
     match route.page {
         Page::Record(record) => Some(record),
@@ -143,7 +136,7 @@ fn route_of<'s>(pen: &Pen<'s>, id: &str) -> Option<&'s Route<'s>> {
 fn value(pen: &Pen<'_>, item: &str) -> Link {
     if let Some(route) = route_of(pen, item) {
         pen.link(format!("{item}: {}", route.title), Some(route))
-    } else if is_confidential(item) {
+    } else if private::is_mentioned(item) {
         pen.site
             .map
             .showing(item.as_ref())

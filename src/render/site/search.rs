@@ -4,8 +4,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Site, records};
+use super::Site;
 use crate::pipeline::{Page, Route};
+use crate::private;
 use crate::text::url_path;
 
 #[derive(Debug, Serialize)]
@@ -43,7 +44,7 @@ fn indexed<'s>(site: &Site<'_>, route: &'s Route<'_>) -> Indexed<'s> {
         }
         Page::Record(record) => {
             let items = record.fields().flat_map(|field| field.items());
-            (record.kind.name(), items.filter(|item| !records::is_confidential(item)).join(" · "))
+            (record.kind.name(), items.filter(|item| !private::is_mentioned(item)).join(" · "))
         }
         _ => (section, String::new()),
     };

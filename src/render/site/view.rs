@@ -10,7 +10,8 @@ use super::pen::{Format, Link, Pen};
 use super::{Site, graphs, module, overview, preset, records};
 use crate::catalog::Preset;
 use crate::diagram::Diagram;
-use crate::pipeline::{Page, Route, Section, is_private};
+use crate::pipeline::{Page, Route, Section};
+use crate::private;
 use crate::repo::Reference;
 use crate::text::excerpt;
 
@@ -76,8 +77,8 @@ impl<'s> Pen<'s> {
 
     fn sources(&self, diagram: &'s Diagram) -> Vec<Cited<'s>> {
         let citations = diagram.citations.iter().unique_by(|citation| &citation.reference);
-        let public =
-            citations.filter(|citation| !is_private(&Reference::parse(&citation.reference).path));
+        let public = citations
+            .filter(|citation| !private::is_named(&Reference::parse(&citation.reference).path));
         let cited = public.map(|citation| Cited {
             link: Link { text: citation.reference.clone(), url: self.cite(&citation.reference) },
             role: &citation.role,
@@ -126,7 +127,7 @@ impl Site<'_> {
             }
             Page::Record(record) => {
                 let text = ["offer", "pain", "success_metric"].iter().find_map(|key| record.text(key));
-                text.unwrap_or_default().to_owned()
+                text.filter(|text| !private::is_mentioned(text)).unwrap_or_default().to_owned()
             }
             Page::NotFound => "Nothing is published at this address.".to_owned(),
         }
