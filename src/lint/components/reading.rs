@@ -131,17 +131,19 @@ impl Check<'_> {
 
     /// A comment or a list that the repair turns into text.
     fn misread(&self, Entry { key, value }: Entry<'_>) -> Option<Diagnostic> {
-        // The `#` of `Bash(gh issue view #1)` was not meant as a comment.
+        // The `#` of `Bash(echo #hi)` or of `Fix #1` was not meant as a comment.
         let is_whole = |code: &&str| {
             let count = |mark: char| code.matches(mark).count();
             count('(') == count(')') && count('"') % 2 == 0 && count('\'') % 2 == 0
         };
-        let code = value.split_once(" #").map(|(code, _)| code.trim_end()).filter(is_whole);
+        let parts = value.split_once(" #").filter(|(_, rest)| !rest.starts_with(char::is_numeric));
+        let code = parts.map(|(code, _)| code.trim_end()).filter(is_whole);
         let code = code.unwrap_or(value);
         let list = code.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
         // `[Mm]akefile, *.[ch]` is no list.
         let list = list.filter(|items| key == "paths" && !items.contains(']'));
-        if PROSE.contains(&key) || code == value && list.is_none() {
+        if PROSE.contains(&key) || !keys::is_known_anywhere(key) || code == value && list.is_none()
+        {
             return None;
         }
         let span = self.source.span_of(code);

@@ -24,6 +24,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("front-matter-repaired", COMMAND, "---\nargument-hint: [a] [b]\n---"),
     ("front-matter-repaired", AGENT, "---\nname: ID\ndescription: ID: this\n---"),
     ("front-matter-repaired", RULE, "---\npaths: **/*.ts\n---"),
+    ("front-matter-repaired", COMMAND, "---\nname: Fix: #1\n---"),
     ("front-matter-repaired", RULE, "---\npaths: [Mm]akefile, *.[ch]\n---"),
     ("front-matter-repaired", COMMAND, "---\nallowed-tools: Bash(gh view: #1)\n---"),
     ("front-matter-misread", RULE, "---\npaths: **/*.ts # sources\n---"),
