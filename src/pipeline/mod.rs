@@ -95,6 +95,7 @@ impl Project {
         let mut findings = faults.clone();
         findings.extend(catalog.check(config));
         findings.extend(records.check(&config.workspace));
+        findings.extend(pages::private_records(root, records));
         findings.extend(pages.diagrams.iter().flat_map(|diagram| diagram.findings.clone()));
         findings.extend(linted.into_iter().chain(links));
         rules::settle(findings, config)

@@ -7,13 +7,14 @@ use rayon::prelude::*;
 use crate::diagnostic::{Diagnostic, Source, rules};
 use crate::diagram::Diagram;
 use crate::markdown::Document;
+use crate::records::{Kind, Records};
 use crate::{fs, private};
 
 rules! {
     /// A file of the site is a link to something that must not be published.
     ///
     /// A page or a static file may be a link to another file of the root, but not to one outside
-    /// it, in `.git`, in `founder/` or in `interviews/`.
+    /// it, in `.git`, in `founder/` or in `interviews/`. Nor may a record be a link into those folders.
     PRIVATE: Error = "page-not-public";
 
     /// A template of the root's `templates/` does not parse, or fails on a page.
@@ -83,6 +84,17 @@ fn listing<T>(listed: fs::Result<Vec<T>>, folder: &str, faults: &mut Vec<Diagnos
     listed
         .map_err(|error| faults.push(Source::unreadable(folder.into(), &error)))
         .unwrap_or_default()
+}
+
+/// An error for each record that would be published and is a link to a private file. Unlike a page,
+/// a record may live outside the root.
+pub(super) fn private_records(root: &Utf8Path, records: &Records) -> Vec<Diagnostic> {
+    let published = records.iter().filter(|record| record.kind != Kind::Interview);
+    let linked = published.map(|record| &record.source.path).filter(|path| {
+        let real = fs::resolve(&root.join(path));
+        real != root.join(path) && real.starts_with(root)
+    });
+    linked.filter_map(|path| public(root, path).err()).collect()
 }
 
 /// Passes a regular file that may be published, wherever links take it.

@@ -279,6 +279,17 @@ fn no_link_carries_a_founders_file_into_the_site() {
 }
 
 #[test]
+fn a_record_that_links_to_a_founders_file_is_not_published() {
+    let sandbox = Sandbox::example_workspace();
+    let signal = sandbox.read("signals/2026-03-02-bakeries-retype-cafe-orders.md");
+    sandbox.file("founder/s.md", signal.replace("sig-0001", "sig-0099") + "\nsavings\n");
+    sandbox.symlink("signals/2026-03-09-linked.md", "../founder/s.md");
+    assert!(sandbox.run("build --keep-going").code(1).stderr().contains("page-not-public"));
+    assert!(sandbox.exists("dist/records/sig-0001/index.html"));
+    assert_eq!(holding(&sandbox, "savings"), [""; 0]);
+}
+
+#[test]
 fn a_page_that_would_make_a_folder_of_a_file_is_named() {
     let said = collection().file("site/llms.txt.md", "# Hello").run("build").code(1).stderr();
     assert!(said.contains("page-address-taken") && said.contains("site/llms.txt.md"), "{said}");
