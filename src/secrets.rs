@@ -150,9 +150,10 @@ fn is_ordinary(before: &str, value: &str) -> bool {
     let word = value.trim_end_matches([',', '.', ';', ')']);
     // In upper case, as in `COSMOS_PRIMARY_KEY`, such a name does hold a credential.
     let name = before.trim_end_matches(['=', ':', ' ', '"', '\'']);
+    let call = value.trim_end_matches([',', '.', ';']).strip_suffix("()");
     let is_in_name = |c: char| c.is_ascii_alphabetic() || "._".contains(c);
     WORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word))
-        || value.split_once("()").is_some_and(|(call, _)| call.chars().all(is_in_name))
+        || call.is_some_and(|call| call.chars().all(is_in_name))
         || KEYS.iter().any(|key| name.ends_with(key)) && value.len() < 20
 }
 
@@ -250,6 +251,7 @@ mod tests {
             ("curl -s -u ann:hunter2 url", "curl -s -u ann:[REDACTED:password] url"),
             ("DB_PASSWORD='a b' make", "DB_PASSWORD=[REDACTED:secret] make"),
             (r#"{"api_key": "abcd"}"#, r#"{"api_key": [REDACTED:secret]}"#),
+            ("DB_PASSWORD=abc()9x", "DB_PASSWORD=[REDACTED:secret]"),
             ("password: hunter2", "password: [REDACTED:secret]"),
             ("ask ann@example.org", "ask [REDACTED:email]"),
             ("call (555) 010-1234", "call [REDACTED:phone]"),
