@@ -20,6 +20,7 @@ pub(crate) use discovery::{
     common_dir_of, git_dir_of, is_top, main_checkout_of, top_of, tops_around,
 };
 pub(crate) use history::FileChange;
+pub(crate) use objects::Objects;
 
 /// Git sets these for its own hooks, where they would override the folder that was asked for.
 const REPOSITORY_VARIABLES: [&str; 5] =
@@ -89,13 +90,12 @@ pub(crate) fn is_lfs_pointer(bytes: &[u8]) -> bool {
 #[derive(Debug, Clone)]
 pub(crate) struct Git {
     dir: Utf8PathBuf,
-    git_dir: Option<Utf8PathBuf>,
     variables: Vec<(String, String)>,
 }
 
 impl Git {
     pub(crate) fn at(dir: &Utf8Path) -> Self {
-        Self { dir: dir.to_owned(), git_dir: None, variables: Vec::new() }
+        Self { dir: dir.to_owned(), variables: Vec::new() }
     }
 
     /// Sets these environment variables for every command.
@@ -114,7 +114,8 @@ impl Git {
 
     /// Takes the folder for a checkout of `git_dir`, whatever its own `.git` says.
     pub(crate) fn with_git_dir(self, git_dir: &Utf8Path) -> Self {
-        Self { git_dir: Some(git_dir.to_owned()), ..self }
+        let folder = self.dir.to_string();
+        self.with_variables([("GIT_DIR", git_dir.to_string()), ("GIT_WORK_TREE", folder)])
     }
 
     /// What the command printed, without the last newline.
@@ -170,23 +171,20 @@ impl Git {
     }
 
     /// A command that has not been started, for a caller that talks to git while it runs.
-    pub(crate) fn command(&self, args: &[&str]) -> Command {
+    fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.dir).args(args);
         command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0");
-        command.envs(self.variables.iter().cloned());
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }
+        command.envs(self.variables.iter().cloned());
         command
     }
 
     /// The bytes that the command printed for `input`.
     pub(crate) fn pipe(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, Error> {
         let mut command = self.command(args);
-        if let Some(git_dir) = &self.git_dir {
-            command.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", &self.dir);
-        }
         command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
         let started = Instant::now();
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;

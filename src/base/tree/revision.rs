@@ -1,9 +1,8 @@
 //! A git revision as a tree. It holds exactly what git's objects hold, so settings such as
 //! `core.autocrlf` do not change what is read. The index and the working tree are never written.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -11,7 +10,7 @@ use itertools::Itertools;
 
 use super::snapshot::{LazyBytes, Snapshot};
 use crate::base::fs;
-use crate::base::git::{Git, blob_id};
+use crate::base::git::{Git, Objects, blob_id};
 
 const EXECUTABLE_MODE: &str = "100755";
 const LINK_MODE: &str = "120000";
@@ -54,7 +53,7 @@ fn list(
     submodule: &mut dyn FnMut(&Utf8Path, &str) -> Option<Revision>,
 ) -> Result<Revision> {
     let listing = git.run(&["ls-tree", "-r", "-z", "--end-of-options", name])?;
-    let objects = Arc::new(Objects { git: git.clone(), reader: Mutex::default() });
+    let objects = Arc::new(git.objects());
     let mut tree = Snapshot::default();
     tree.commit = Some(name.to_owned());
     for (about, path) in listing.split('\0').filter_map(|row| row.split_once('\t')) {
@@ -90,61 +89,5 @@ impl LazyBytes for Blob {
             Some(bytes) => Ok(bytes),
             None => self.objects.read(&self.id),
         }
-    }
-}
-
-/// The objects of a repository.
-#[derive(Debug)]
-struct Objects {
-    git: Git,
-    /// Started by the first read, and kept for the later ones.
-    reader: Mutex<Option<CatFile>>,
-}
-
-impl Objects {
-    fn read(&self, id: &str) -> io::Result<Vec<u8>> {
-        let mut kept = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut reader = kept.take().map_or_else(|| CatFile::start(&self.git), Ok)?;
-        // After a failure, part of git's answer may be unread, so that process is not kept.
-        let bytes = reader.read(id)?;
-        *kept = Some(reader);
-        Ok(bytes)
-    }
-}
-
-/// A running `git cat-file --batch`.
-#[derive(Debug)]
-struct CatFile(Child);
-
-impl CatFile {
-    fn start(git: &Git) -> io::Result<Self> {
-        let mut command = git.command(&["cat-file", "--batch"]);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        command.spawn().map(Self)
-    }
-
-    fn read(&mut self, id: &str) -> io::Result<Vec<u8>> {
-        let Child { stdin: Some(question), stdout: Some(answer), .. } = &mut self.0 else {
-            unreachable!("both are piped");
-        };
-        question.write_all(format!("{id}\n").as_bytes())?;
-        // Git answers with the line `ID blob SIZE`, the content, and a line break.
-        let (mut answer, mut header) = (BufReader::new(answer), String::new());
-        answer.read_line(&mut header)?;
-        let size = header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse().ok());
-        let size = size.ok_or_else(|| io::Error::other("git does not have its content"))?;
-        fs::ensure_within_limit(size)?;
-        let mut bytes = vec![0; size as usize + 1];
-        answer.read_exact(&mut bytes)?;
-        bytes.pop();
-        Ok(bytes)
-    }
-}
-
-impl Drop for CatFile {
-    fn drop(&mut self) {
-        // Closing its output and input ends git. Its exit status says nothing of use.
-        self.0.stdout = None;
-        let _ = self.0.wait();
     }
 }
