@@ -87,7 +87,7 @@ pub(crate) fn is_lfs_pointer(bytes: &[u8]) -> bool {
         && text.contains("\noid sha256:")
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Git {
     dir: Utf8PathBuf,
     variables: Vec<(String, String)>,

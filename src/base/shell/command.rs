@@ -68,6 +68,11 @@ impl Command {
         self.words.get(1..).unwrap_or_default()
     }
 
+    /// The absolute path that `word` names in the command's folder, if both are known well enough.
+    pub(crate) fn path_of(&self, word: &Word) -> Option<Utf8PathBuf> {
+        word.path_from(self.dir.as_deref())
+    }
+
     /// The value that the command's own assignments give to a variable.
     pub(crate) fn assigned(&self, name: &str) -> Option<Word> {
         self.assignments.iter().rev().find_map(|word| {

@@ -1,23 +1,16 @@
 //! The values of words, as far as the line itself fixes them.
 
 use super::state::ShellState;
-use super::syntax::{Expansion, Quoting, Segment, Statement, Token, unescape};
-use super::{Command, Limit, Options, Word, WordOrigin};
+use super::syntax::{Expansion, Quoting, Segment, Token};
+use super::walk::{Walked, Walker};
+use super::{Word, WordOrigin};
 
 /// Past this many alternatives, a word with braces counts as unknown.
 const MAX_ALTERNATIVES: usize = 64;
 
-/// Expansion of words, for something that can follow the commands inside a substitution.
-pub(super) trait Expand {
-    /// Counts `bytes` against [`super::MAX_EXPANSION`].
-    fn spend(&mut self, bytes: usize) -> Result<(), Limit>;
-
-    /// Follows commands in a shell of their own, whose changes do not last and whose failure stops
-    /// nothing. Returns what they print, if that is known.
-    fn apart(&mut self, statement: &Statement, state: &ShellState) -> Result<Option<Word>, Limit>;
-
+impl Walker {
     /// The arguments that tokens become.
-    fn fields(&mut self, tokens: &[Token], state: &ShellState) -> Result<Vec<Word>, Limit> {
+    pub(super) fn fields(&mut self, tokens: &[Token], state: &ShellState) -> Walked<Vec<Word>> {
         let mut fields = Vec::new();
         for token in tokens {
             let is_bare = |segment: &&Segment| {
@@ -39,7 +32,7 @@ pub(super) trait Expand {
     }
 
     /// A token that stays one word: an assignment, a redirection's target or a here-document.
-    fn whole(&mut self, token: &Token, state: &ShellState) -> Result<Word, Limit> {
+    pub(super) fn whole(&mut self, token: &Token, state: &ShellState) -> Walked<Word> {
         let mut word = Word::default();
         for segment in &token.segments {
             let value = self.value(segment, state)?;
@@ -48,7 +41,7 @@ pub(super) trait Expand {
         Ok(word)
     }
 
-    fn split(&mut self, token: &Token, state: &ShellState) -> Result<Vec<Word>, Limit> {
+    fn split(&mut self, token: &Token, state: &ShellState) -> Walked<Vec<Word>> {
         if let (Some(arguments), "\"$@\"" | "\"${@}\"") = (&state.arguments, &*token.typed) {
             self.spend(arguments.iter().map(Word::cost).sum())?;
             return Ok(arguments.to_vec());
@@ -74,7 +67,7 @@ pub(super) trait Expand {
         Ok(fields)
     }
 
-    fn value(&mut self, segment: &Segment, state: &ShellState) -> Result<Word, Limit> {
+    fn value(&mut self, segment: &Segment, state: &ShellState) -> Walked<Word> {
         let mut output = None;
         for statement in &segment.substitutions {
             output = self.apart(statement, state)?;
@@ -124,71 +117,4 @@ fn alternatives(word: Word) -> Vec<Word> {
         }
     }
     done
-}
-
-/// What a command prints, for the few whose output can be read off the line.
-pub(super) fn output(command: &Command) -> Option<Word> {
-    let args = command.args();
-    match command.program() {
-        "echo" => {
-            let is_option =
-                |word: &&Word| matches!(&*word.text, "-n" | "-e" | "-ne" | "-en" | "-E");
-            let (options, words) = args.split_at(args.iter().take_while(is_option).count());
-            let Word { text, origin } = Word::join(words);
-            let decodes = Options::parse(options, "").has("-e");
-            Some(Word::new(if decodes { unescape(&text) } else { text } + "\n", origin))
-        }
-        "printf" => printf(args),
-        "cat" if args.iter().all(|arg| arg.text == "-") => command.input.as_deref().cloned(),
-        "tee" => command.input.as_deref().cloned(),
-        "pwd" => command.dir.as_ref().map(|dir| Word::new(dir.as_str(), WordOrigin::Expanded)),
-        "git" => repository_top(command),
-        // Their script only sets the shell up, so `eval` of it hides no command.
-        _ if prints_shell_setup(command) => Some(Word::new(":", WordOrigin::Expanded)),
-        _ => None,
-    }
-}
-
-/// What `git rev-parse --show-toplevel` prints, in a folder that exists before the line runs.
-fn repository_top(git: &Command) -> Option<Word> {
-    let is_asked = git.args().iter().map(|arg| &arg.text).eq(["rev-parse", "--show-toplevel"]);
-    let dir = git.dir.as_ref().filter(|dir| is_asked && !git.is_remote && dir.is_dir())?;
-    let top = crate::base::git::top_of(dir)?;
-    Some(Word::new(top.as_str(), WordOrigin::Expanded))
-}
-
-fn prints_shell_setup(command: &Command) -> bool {
-    matches!(
-        (command.program(), command.args().first().map_or("", |arg| &*arg.text)),
-        ("ssh-agent", "" | "-s")
-            | ("brew", "shellenv")
-            | ("pyenv" | "rbenv" | "nodenv", "init")
-            | ("direnv", "export" | "hook")
-            | ("fnm" | "opam" | "mise", "env")
-            | ("mise", "activate")
-            | ("conda", "shell.bash" | "shell.zsh")
-            | ("minikube", "docker-env")
-    )
-}
-
-/// Formats whose only directive is `%s`: once for each value, or once with as many as there are.
-fn printf(args: &[Word]) -> Option<Word> {
-    let (format, values) =
-        args.split_first().filter(|(format, _)| !format.text.starts_with('-'))?;
-    let text = unescape(&format.text);
-    let pieces: Vec<_> = text.split("%s").collect();
-    let slots = pieces.len() - 1;
-    let repeats = slots == 1 && values.len() > 1 && text.len() < 16;
-    if pieces.iter().any(|piece| piece.contains('%')) || slots != values.len() && !repeats {
-        return None;
-    }
-    let mut printed = Word::new(pieces[0], format.origin);
-    for (index, value) in values.iter().enumerate() {
-        if repeats && index > 0 {
-            printed.text.push_str(pieces[0]);
-        }
-        printed.push(&value.text, value.origin);
-        printed.text.push_str(pieces[index % slots + 1]);
-    }
-    Some(printed)
 }

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::expand::Expand;
 use super::state::ShellState;
 use super::syntax::{CaseArm, Conditional, Operand, Statement, Token};
 use super::walk::{Printed, Walker};

@@ -5,8 +5,8 @@
 //! script needs in order to work.
 //!
 //! [`analyse`] goes on to the commands that a line would run. `walk` and `flow` follow the tree in
-//! the order of execution, `expand` gives words the values that the line itself fixes, and
-//! `wrappers` finds the command inside another.
+//! the order of execution, `expand` gives words the values that the line itself fixes, `output`
+//! knows what a few commands print, and `wrappers` finds the command inside another.
 //!
 //! The parser is our own because the gate sees every command, so it has to be linear in time and
 //! must know a here-document inside `$(...)`, which is how the model writes a commit message.
@@ -19,6 +19,7 @@ mod grammar;
 mod lexer;
 mod needs;
 mod options;
+mod output;
 mod parser;
 mod search;
 mod state;
@@ -39,7 +40,7 @@ pub(crate) use syntax::{
     Expansion, Operand, Quoting, Script, Segment, SimpleCommand, Statement, Stream, Token,
     is_name_char, name_length, split_variable,
 };
-pub(crate) use wrappers::{launched, wrapped};
+pub(crate) use wrappers::{launched, launched_in_place};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 100;

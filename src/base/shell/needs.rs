@@ -1,10 +1,9 @@
 //! What a script needs in order to work: syntax that Bash accepts, and programs on PATH.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
+use regex::regex;
 
 use super::syntax::{ParseError, Script, SimpleCommand, Statement, Token, is_name_char};
 use crate::base::diagnostic::Span;
@@ -22,10 +21,9 @@ const BUILT_IN: [&str; 63] = [
 /// Rare forms that Bash accepts and the parser may not: a named coprocess, `$[...]`, `${ ...; }`,
 /// aliases, `{name}>file`, `!` or `time` alone, a function whose body is a subshell or that has a
 /// tab before its parentheses, and an array's index in parentheses.
-static UNREAD: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = r"(?m)\bcoproc\b|\$\[|\$\{[\s|]|expand_aliases|\s\{\w+\}[<>]|(^|;)\s*(!|time)\s*(;|$)|function\s+[^\s(]+\s*\(\s*[^\s)]|\t\(\s*\)|\w\[[^\]\n]*\([^\]\n]*\]\+?=";
-    Regex::new(forms).expect("the pattern is a constant")
-});
+fn has_unread_form(text: &str) -> bool {
+    regex!(r"(?m)\bcoproc\b|\$\[|\$\{[\s|]|expand_aliases|\s\{\w+\}[<>]|(^|;)\s*(!|time)\s*(;|$)|function\s+[^\s(]+\s*\(\s*[^\s)]|\t\(\s*\)|\w\[[^\]\n]*\([^\]\n]*\]\+?=").is_match(text)
+}
 
 /// Whether the shell runs a command of this name itself.
 pub(crate) fn is_built_in(name: &str) -> bool {
@@ -58,7 +56,7 @@ impl Script {
             Statement::List(statements) => statements.iter().any(ends_script),
             only => ends_script(only),
         };
-        if has_ended || UNREAD.is_match(text) {
+        if has_ended || has_unread_form(text) {
             return None;
         }
         Some((message, span.clone()))

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
-use super::expand::{self, Expand};
+use super::output::output;
 use super::state::ShellState;
 use super::syntax::{ParseError, Redirect, SimpleCommand, Statement, Stream, assignment};
 use super::wrappers::{self, Wrapped, WrapperReach, Wrapping};
@@ -60,19 +60,20 @@ pub(super) fn line(line: &str, start: Start<'_>) -> Walked<Analysis> {
     Ok(walker.analysis)
 }
 
-impl Expand for Walker {
-    fn spend(&mut self, bytes: usize) -> Walked<()> {
+impl Walker {
+    /// Counts `bytes` against [`MAX_EXPANSION`].
+    pub(super) fn spend(&mut self, bytes: usize) -> Walked<()> {
         self.spent += bytes;
         if self.spent > MAX_EXPANSION { Err(Limit::Expansion) } else { Ok(()) }
     }
 
-    fn apart(&mut self, statement: &Statement, state: &ShellState) -> Printed {
+    /// Follows commands in a shell of their own, whose changes do not last and whose failure stops
+    /// nothing.
+    pub(super) fn apart(&mut self, statement: &Statement, state: &ShellState) -> Printed {
         let mut state = self.copy(state)?;
         self.unchecked(statement, &mut state)
     }
-}
 
-impl Walker {
     /// Every recursion of the walk goes through here.
     pub(super) fn nested(&mut self, walk: impl FnOnce(&mut Self) -> Printed) -> Printed {
         self.spend(16)?;
@@ -225,7 +226,7 @@ impl Walker {
             Some(wrapping) => self.nested(|walker| walker.enter_wrapper(wrapping, &command, state)),
             None => {
                 self.follow(&command, state);
-                Ok(expand::output(&command))
+                Ok(output(&command))
             }
         }
     }

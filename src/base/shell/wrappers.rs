@@ -103,37 +103,21 @@ pub(super) fn wrapping(command: &Command) -> Option<Wrapping> {
     (!wrapping.payloads.iter().all(is_empty)).then_some(wrapping)
 }
 
-/// The command in `words`, if they start with a wrapper that runs it from PATH and in the same
-/// folder: `make test` for `timeout 5 make test`.
-pub(crate) fn wrapped(words: &[String]) -> Option<&[String]> {
+/// The last of `words` that any wrapper at their start runs: `make test` for `sudo make test`.
+pub(crate) fn launched(words: &[Word]) -> Option<&[Word]> {
+    let wrapper = Command { words: words.to_vec(), ..Command::default() };
+    Some(&words[wrapping(&wrapper)?.start_in(&wrapper)?..])
+}
+
+/// Like [`launched`], but only for a wrapper that runs the command from PATH and in the same folder.
+pub(crate) fn launched_in_place(words: &[String]) -> Option<&[String]> {
     let typed = words.iter().map(|word| Word::new(word, WordOrigin::Typed)).collect();
     let wrapper = Command { words: typed, ..Command::default() };
     let wrapping = wrapping(&wrapper).filter(|wrapping| wrapping.dir.is_none())?;
     let [Wrapped::Command(inner)] = &wrapping.payloads[..] else { return None };
-    let length = match wrapper.program() {
-        "env" | "time" => inner.iter().skip_while(|word| assignment(&word.text).is_some()).count(),
-        // Its payload has the input among its words.
-        "xargs" if inner[0].is_known() => Options::leading(wrapper.args(), XARGS).1.len(),
-        _ if wrapping.is_transparent => inner.len(),
-        _ => return None,
-    };
-    Some(&words[words.len() - length..])
-}
-
-/// The last of `words` that any wrapper at their start runs: `make test` for `sudo make test`.
-pub(crate) fn launched(words: &[Word]) -> Option<&[Word]> {
-    let wrapper = Command { words: words.to_vec(), ..Command::default() };
-    let length = match &wrapping(&wrapper)?.payloads[..] {
-        // Its payload has the input among its words.
-        _ if wrapper.program() == "xargs" => Options::leading(wrapper.args(), XARGS).1.len(),
-        [Wrapped::Command(inner)] if matches!(wrapper.program(), "env" | "sudo") => {
-            inner.iter().skip_while(|word| assignment(&word.text).is_some()).count()
-        }
-        [Wrapped::Command(inner)] => inner.len(),
-        [Wrapped::Script(script, None)] => script.text.split(' ').count(),
-        _ => return None,
-    };
-    (1..words.len()).contains(&length).then(|| &words[words.len() - length..])
+    let is_plain = wrapping.is_transparent || matches!(wrapper.program(), "env" | "time" | "xargs");
+    let start = wrapping.start_in(&wrapper).filter(|_| is_plain && inner[0].is_known())?;
+    Some(&words[start..])
 }
 
 impl Wrapping {
@@ -147,6 +131,21 @@ impl Wrapping {
 
     fn script(words: &[Word]) -> Self {
         Self::of(Wrapped::Script(Word::join(words), None))
+    }
+
+    /// The index of the word of `wrapper` from which on its words are those of the payload.
+    fn start_in(&self, wrapper: &Command) -> Option<usize> {
+        let length = match &self.payloads[..] {
+            // Its payload has the input among its words.
+            _ if wrapper.program() == "xargs" => Options::leading(wrapper.args(), XARGS).1.len(),
+            [Wrapped::Command(inner)] if matches!(wrapper.program(), "env" | "sudo") => {
+                inner.iter().skip_while(|word| assignment(&word.text).is_some()).count()
+            }
+            [Wrapped::Command(inner)] => inner.len(),
+            [Wrapped::Script(script, None)] => script.text.split(' ').count(),
+            _ => return None,
+        };
+        (1..wrapper.words.len()).contains(&length).then(|| wrapper.words.len() - length)
     }
 }
 

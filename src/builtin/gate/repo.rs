@@ -18,7 +18,7 @@ use crate::base::shell::{Command, Word};
 const MAX_OTHER_BRANCHES: usize = 16;
 
 /// A working tree as it is before the line runs. Git is asked only on demand.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct RepoState {
     pub(super) root: Utf8PathBuf,
     pub(super) git: Git,
@@ -34,17 +34,7 @@ impl RepoState {
     /// The working tree around a path, which need not exist yet. This starts no process.
     pub(super) fn around(path: &Utf8Path) -> Option<Self> {
         let root = git::top_of(&fs::resolve(path))?.to_owned();
-        let (origin, default_ref, branches, deleted_files) = Default::default();
-        let is_refused = Cell::new(false);
-        Some(Self {
-            git: Git::at(&root),
-            root,
-            is_refused,
-            origin,
-            default_ref,
-            branches,
-            deleted_files,
-        })
+        Some(Self { git: Git::at(&root), root, ..Self::default() })
     }
 
     /// `None` when HEAD is detached.

@@ -7,8 +7,7 @@ use super::finding::{CheckName, Finding, GateAnswer};
 use super::git_command::GitCommand;
 use super::settings::GateSettings;
 use crate::base::shell::{Command, Role, WordOrigin};
-use crate::base::text::is_listed;
-use crate::base::text::one_line;
+use crate::base::text::{is_listed, one_line};
 use crate::model::claude::hook::Decision;
 
 const GUARDED: &str = "rm mkfs dd shred wipefs push commit --hard --force -rf -fr \

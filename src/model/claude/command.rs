@@ -69,7 +69,7 @@ impl Call {
 
     /// Its words, and then those of the command inside each wrapper, such as `timeout`.
     pub(crate) fn unwrapped(&self) -> impl Iterator<Item = &[String]> {
-        std::iter::successors(Some(&self.words[..]), |words| shell::wrapped(words))
+        std::iter::successors(Some(&self.words[..]), |words| shell::launched_in_place(words))
             .take(MAX_WRAPPERS)
     }
 

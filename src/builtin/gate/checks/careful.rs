@@ -18,8 +18,7 @@ pub(super) fn careful(case: &Case<'_>) -> Option<Finding> {
 
 fn access_change(case: &Case<'_>) -> Option<Finding> {
     let targets = recursive_access_change(case).filter(|_| !case.command.is_remote)?;
-    let mut paths =
-        targets.iter().filter_map(|target| target.path_from(case.command.dir.as_deref()));
+    let mut paths = targets.iter().filter_map(|target| case.command.path_of(target));
     let folder = paths.find(|path| {
         places::is_in_system(path, case)
             || places::personal_folder(path, &case.caller.home).is_some()

@@ -19,7 +19,7 @@ pub(super) fn question(case: &Case<'_>) -> Option<Finding> {
     let removal = Removal::of(case)?;
     let questions = removal.targets.iter().filter_map(|target| {
         let is_remote = is_on_another_host(target, case.command);
-        match target.path_from(case.command.dir.as_deref()).filter(|_| !is_remote) {
+        match case.command.path_of(target).filter(|_| !is_remote) {
             Some(path) if writes::is_saved_first(case, &path) => None,
             Some(path) => personal_files(case, &path).or_else(|| known_path(case, &path, &removal)),
             None => unknown_path(case, target, &removal),
@@ -88,7 +88,7 @@ fn unknown_path(case: &Case<'_>, target: &Word, removal: &Removal) -> Option<Fin
         return None;
     }
     let if_unset = case.variables().if_unset(target, case.caller).and_then(|(fallback, name)| {
-        let path = fallback.path_from(case.command.dir.as_deref())?;
+        let path = case.command.path_of(&fallback)?;
         let loss = known_path(case, &path, removal)
             .filter(|finding| finding.answer == GateAnswer::Loss)?;
         Some(GateAnswer::Loss.because(format!(

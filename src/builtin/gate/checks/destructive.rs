@@ -54,7 +54,7 @@ fn refusal(
 }
 
 fn deleted_folder(case: &Case<'_>, target: &Word, extent: &RemovalExtent) -> Option<Utf8PathBuf> {
-    let path = target.path_from(case.command.dir.as_deref());
+    let path = case.command.path_of(target);
     let takes_all = match extent {
         RemovalExtent::Tree => true,
         RemovalExtent::File => path.as_ref().is_some_and(|path| emptied(path) != *path),
@@ -87,7 +87,7 @@ fn top_folder(case: &Case<'_>, target: &Word) -> Option<Utf8PathBuf> {
         let is_users_home = target.text.starts_with('~') && folder.iter().count() == 1;
         return is_users_home.then_some(folder);
     }
-    let path = target.path_from(case.command.dir.as_deref())?;
+    let path = case.command.path_of(target)?;
     places::is_top(&path, &case.caller.home).then(|| emptied(&path))
 }
 

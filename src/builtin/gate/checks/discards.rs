@@ -30,10 +30,18 @@ fn loses(what: Option<String>, sentence: impl FnOnce(&str) -> String) -> Option<
     }
 }
 
+/// The paths to ask git about. A computed one may be any file, so then there are none.
+fn pathspecs<'a>(paths: &[&'a Word]) -> Vec<&'a str> {
+    let known: Option<_> =
+        paths.iter().map(|path| path.is_known().then_some(&*path.text)).collect();
+    known.unwrap_or_default()
+}
+
 impl GitInspection<'_> {
     pub(super) fn question(&self) -> Option<Finding> {
         let git = self.git;
         let is_forced = || git.options.has("-f --force");
+        let is_at_once = |when: Word| matches!(&*when.text, "now" | "all");
         let always = |reason: &str| Some(GateAnswer::Loss.because(reason));
         match (git.subcommand, git.verb()) {
             (subcommand, _) if !git.runs(subcommand) => None,
@@ -41,14 +49,7 @@ impl GitInspection<'_> {
             ("checkout" | "switch", _) => self.checkout().or_else(|| self.moved_branch()),
             ("branch", _) => self.moved_branch(),
             ("restore", _) => self.restore(),
-            ("reset", _) if git.is_hard_reset() => {
-                self.edits(&[], FileStatus::is_edit).or_else(|| {
-                    Some(
-                        GateAnswer::Routine
-                            .because(format!("discards uncommitted changes. {STASH_FIRST}")),
-                    )
-                })
-            }
+            ("reset", _) if git.is_hard_reset() => self.overwrite(&[], FileStatus::is_edit),
             ("read-tree", _) if git.options.has("--reset") && git.options.has("-u") => {
                 self.edits(&[], FileStatus::is_edit)
             }
@@ -71,14 +72,7 @@ impl GitInspection<'_> {
                 "erases the reflog, which is the only way back to commits that were amended, \
                  rebased or reset away. Git expires old entries by itself.",
             ),
-            ("gc", _)
-                if git
-                    .options
-                    .value("--prune")
-                    .is_none_or(|when| !matches!(&*when.text, "now" | "all")) =>
-            {
-                None
-            }
+            ("gc", _) if !git.options.value("--prune").is_some_and(is_at_once) => None,
             ("gc" | "prune", _) => always(
                 "deletes unreachable commits at once, such as a dropped stash. A plain `git gc` \
                  keeps them for two weeks.",
@@ -129,7 +123,7 @@ impl GitInspection<'_> {
         (self.case.depends_on(stash.command) && stash.dir() == self.git.dir()).then_some(stash)
     }
 
-    /// The files with edits that are `lost`, as a phrase. A computed path may be any file.
+    /// The files with edits that are `lost`, as a phrase.
     pub(super) fn edited(&self, paths: &[&Word], lost: fn(&FileStatus) -> bool) -> Option<String> {
         let stash = self.earlier_stash();
         match stash.as_ref().map(|stash| (stash.verb(), &stash.options)) {
@@ -143,9 +137,7 @@ impl GitInspection<'_> {
             }
             _ => {}
         }
-        let is_known = paths.iter().all(|path| path.is_known());
-        let paths = paths.iter().filter(|_| is_known).map(|path| &*path.text).collect_vec();
-        Some(unsaved::files(&unsaved::changes(self.case, &self.dir()?, &paths)?, lost))
+        Some(unsaved::files(&unsaved::changes(self.case, &self.dir()?, &pathspecs(paths))?, lost))
     }
 
     fn edits(&self, paths: &[&Word], lost: fn(&FileStatus) -> bool) -> Option<Finding> {
@@ -271,8 +263,7 @@ impl GitInspection<'_> {
             .collect_vec();
         list.extend(spared.iter().filter(|_| !options.has("-X")).map(String::as_str));
         list.push("--");
-        let is_known = options.operands.iter().all(|path| path.is_known());
-        list.extend(options.operands.iter().filter(|_| is_known).map(|path| &*path.text));
+        list.extend(pathspecs(&options.operands));
         let takes_folders = options.has("-d") || !options.operands.is_empty();
         let files = self.ask(&list).map(|listing| {
             let paths =

@@ -20,12 +20,10 @@ pub(super) fn question(case: &Case<'_>) -> Option<Finding> {
     if case.command.is_remote {
         return None;
     }
-    let at_risk = OverwrittenFile::all_of(case).into_iter().filter(|overwrite| {
-        is_worth_keeping(case, overwrite)
-            && !is_provided_for(case, overwrite)
-            && !has_copy(case, overwrite)
+    let at_risk = OverwrittenFile::all_of(case).into_iter().filter(|file| {
+        is_worth_keeping(case, file) && !is_provided_for(case, file) && !has_copy(case, file)
     });
-    let lost = not_in_git(case, at_risk.map(|overwrite| fs::resolve(&overwrite.path)).collect());
+    let lost = not_in_git(case, at_risk.map(|file| fs::resolve(&file.path)).collect());
     if lost.is_empty() {
         return None;
     }
@@ -91,7 +89,7 @@ fn has_copy(case: &Case<'_>, OverwrittenFile { path, source, .. }: &OverwrittenF
     }
     let names = fs::list(folder).unwrap_or_default();
     let neighbours = names.iter().filter(|other| other.starts_with(name));
-    let source = source.as_ref().and_then(|source| source.path_from(case.command.dir.as_deref()));
+    let source = source.as_ref().and_then(|source| case.command.path_of(source));
     let is_copy = |other: Utf8PathBuf| {
         size(&other) == size(path)
             && fs::resolve(&other) != fs::resolve(path)

@@ -43,6 +43,10 @@ impl Removal {
         }
     }
 
+    fn unforced(targets: Vec<Word>, extent: RemovalExtent) -> Self {
+        Self { targets, extent, is_forced: false }
+    }
+
     fn of_rm(case: &Case<'_>) -> Option<Self> {
         let options = Options::parse(case.command.args(), "");
         if options.has("--help --version") {
@@ -94,14 +98,10 @@ impl Removal {
         if selects_everything(&tests) && has(["-maxdepth", "1"]) && has(["-type", "f"]) {
             let files =
                 targets.iter().map(|folder| Word::new(format!("{}/*", folder.text), folder.origin));
-            return Some(Self {
-                targets: files.collect(),
-                extent: RemovalExtent::File,
-                is_forced: false,
-            });
+            return Some(Self::unforced(files.collect(), RemovalExtent::File));
         }
         if selects_everything(&tests) {
-            return Some(Self { targets, extent: RemovalExtent::Tree, is_forced: false });
+            return Some(Self::unforced(targets, RemovalExtent::Tree));
         }
         let mut alternatives: Vec<_> = tests.split(|test| matches!(*test, "-o" | "-or")).collect();
         // In `-path ./x -prune -o ...`, the first alternative only keeps a folder out.
@@ -116,11 +116,7 @@ impl Removal {
         {
             return None;
         }
-        Some(Self {
-            targets,
-            extent: RemovalExtent::Matches(names.unwrap_or_default()),
-            is_forced: false,
-        })
+        Some(Self::unforced(targets, RemovalExtent::Matches(names.unwrap_or_default())))
     }
 
     fn of_rsync(args: &[Word]) -> Option<Self> {
@@ -137,7 +133,7 @@ impl Removal {
             let name = name.filter(|_| !path.ends_with('/')).unwrap_or("*");
             Word::new(Utf8Path::new(&destination.text).join(name), destination.origin)
         });
-        Some(Self { targets: targets.collect(), extent: RemovalExtent::Tree, is_forced: false })
+        Some(Self::unforced(targets.collect(), RemovalExtent::Tree))
     }
 }
 

@@ -41,11 +41,8 @@ impl OverwrittenFile {
             redirected.flat_map(|file| Self::by_printing(case, command, file)).collect();
         let args = command.args();
         let is_git_mv = case.git.as_ref().is_some_and(|git| git.subcommand == "mv");
-        let (files, content) = match command.program() {
-            program
-                if is_git_mv
-                    || matches!(program, "cp" | "mv" | "install" | "ln" | "scp" | "rsync") =>
-            {
+        let (files, content) = match if is_git_mv { "mv" } else { command.program() } {
+            "cp" | "mv" | "install" | "ln" | "scp" | "rsync" => {
                 all.extend(Self::by_copying(case));
                 return all;
             }
@@ -81,7 +78,7 @@ impl OverwrittenFile {
     /// What `printer` prints goes to `file`, which is a glob in the body of `for file in *.md`.
     fn by_printing(case: &Case<'_>, printer: &Command, file: &Word) -> Vec<Self> {
         // The shell empties the file before `sort notes > notes` can read it.
-        let is_read = file.path_from(case.command.dir.as_deref()).is_some_and(|path| {
+        let is_read = case.command.path_of(file).is_some_and(|path| {
             let mut readers = case.upstream().iter().chain([printer]);
             readers.any(|reader| reader.program() != "tee" && names(reader, &path))
         });
@@ -144,7 +141,7 @@ impl OverwrittenFile {
     }
 
     fn copy(case: &Case<'_>, source: &Word, path: Utf8PathBuf) -> Self {
-        let content = match source.path_from(case.command.dir.as_deref()) {
+        let content = match case.command.path_of(source) {
             Some(from) if places::is_built(&from, case.caller) => NewContent::Output,
             Some(from) if from.starts_with("/dev") => NewContent::Unrelated,
             Some(from) if from.exists() && !places::is_scratch(&from, case.caller) => {
@@ -203,16 +200,16 @@ impl<'a> Transfer<'a> {
 pub(super) fn is_saved_first(case: &Case<'_>, path: &Utf8Path) -> bool {
     let saves = |command: &Command| {
         let Some(copy) = Transfer::of(command) else { return false };
-        let dir = command.dir.as_deref();
         let holds_path = |source: &&Word| {
-            let Some(source) = source.path_from(dir) else { return false };
+            let Some(source) = command.path_of(source) else { return false };
             // `FOLDER/*` leaves the hidden files behind.
             let is_all_visible = || {
                 fs::list(path).is_ok_and(|names| !names.iter().any(|name| name.starts_with('.')))
             };
             path.starts_with(&source) || source == path.join("*") && is_all_visible()
         };
-        let stays_inside = copy.destination.path_from(dir).is_some_and(|to| to.starts_with(path));
+        let stays_inside =
+            command.path_of(&copy.destination).is_some_and(|to| to.starts_with(path));
         copy.sources.iter().any(holds_path) && !stays_inside
     };
     (case.earlier().filter(|command| matches!(command.program(), "cp" | "mv")))
@@ -222,18 +219,14 @@ pub(super) fn is_saved_first(case: &Case<'_>, path: &Utf8Path) -> bool {
 /// Whether `path` is one of a command's arguments, or its input.
 pub(super) fn names(command: &Command, path: &Utf8Path) -> bool {
     let words = command.args().iter().chain(&command.reads);
-    let mut paths = words.filter_map(|arg| arg.path_from(command.dir.as_deref()));
+    let mut paths = words.filter_map(|arg| command.path_of(arg));
     paths.any(|named| named == path)
 }
 
 /// The files that a word stands for.
 fn existing(case: &Case<'_>, file: &Word) -> Vec<Utf8PathBuf> {
-    let pattern = file.path_from(case.command.dir.as_deref());
-    pattern
-        .iter()
-        .flat_map(|pattern| places::matches(pattern))
-        .filter(|path| path.is_file())
-        .collect()
+    let paths = case.command.path_of(file).map(|pattern| places::matches(&pattern));
+    paths.into_iter().flatten().filter(|path| path.is_file()).collect()
 }
 
 fn values(args: &[Word], valued: &str, names: &str) -> Vec<Word> {
