@@ -3,10 +3,10 @@
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::merged::{self, Merge};
+use super::merged;
 use super::options::{Branches, SweepOptions};
 use super::reflog::Reflog;
-use super::report::{Branch, SweepCause, SweepReason, Swept};
+use super::report::{Branch, Clearance, SweepCause, SweepReason, Swept};
 use super::repository::{Repository, short_ref};
 use crate::base::git;
 
@@ -27,56 +27,49 @@ impl Repository {
             let worktree = cleared.iter().find(|worktree| worktree.branch.as_deref() == Some(name));
             let user =
                 self.worktrees().find(|checkout| stays(&*checkout.path) && checkout.uses(name));
-            let reason = match (worktree, user) {
-                (Some(_), Some(user)) => {
-                    SweepCause::CheckedOut.because(format!("also checked out in {}", user.path))
-                }
-                (None, Some(_)) => continue,
-                (None, None) if options.branches != Branches::All => continue,
-                (_, None) => self.judge(options, name, commit).unwrap_or_else(SweepReason::from),
-            };
+            let judged =
+                match (worktree, user) {
+                    (Some(_), Some(user)) => Err(SweepCause::CheckedOut
+                        .because(format!("also checked out in {}", user.path))),
+                    (None, Some(_)) => continue,
+                    (None, None) if options.branches != Branches::All => continue,
+                    (_, None) => self.judge(options, name, commit),
+                };
             let restore = worktree.and_then(|worktree| {
                 shlex::try_join(["git", "worktree", "add", worktree.path.as_str(), name]).ok()
             });
             let (name, commit) = (name.into(), commit.into());
-            branches.push(Branch { name, commit, deleted: false, reason, restore });
+            let (deleted, Ok(reason) | Err(reason)) = (judged.is_ok(), judged);
+            branches.push(Branch { name, commit, deleted, reason, restore });
         }
-        for branch in &mut branches {
-            if matches!(
-                branch.reason.cause,
-                SweepCause::Ancestor | SweepCause::Rebased | SweepCause::Squashed
-            ) {
-                match if options.dry_run { Ok(()) } else { self.delete(branch) } {
-                    Ok(()) => (branch.deleted, branch.restore) = (true, None),
-                    Err(error) => branch.reason = error.into(),
-                }
+        for branch in branches.iter_mut().filter(|branch| branch.deleted) {
+            match if options.dry_run { Ok(()) } else { self.delete(branch) } {
+                Ok(()) => branch.restore = None,
+                Err(error) => (branch.deleted, branch.reason) = (false, error.into()),
             }
         }
         Ok(branches)
     }
 
-    /// How the branch was merged, or why it must stay.
-    fn judge(&self, options: &SweepOptions, name: &str, commit: &str) -> Result<SweepReason> {
-        let Some(default) = &self.default_ref else { return Ok(SweepReason::no_default_branch()) };
+    /// How the branch was merged, unless it must stay.
+    fn judge(&self, options: &SweepOptions, name: &str, commit: &str) -> Clearance<SweepReason> {
+        let default = self.default_ref.as_ref().ok_or_else(SweepReason::no_default_branch)?;
         if git::branch_name(default) == name {
-            return Ok(SweepCause::DefaultBranch.because("the default branch"));
+            return Err(SweepCause::DefaultBranch.because("the default branch"));
         }
         if git::is_protected_branch(name, &options.protected) {
-            return Ok(SweepCause::Protected.because("a protected branch"));
+            return Err(SweepCause::Protected.because("a protected branch"));
         }
         if options.branches == Branches::None {
-            return Ok(SweepCause::KeepBranches.because("`--keep-branches` was given"));
+            return Err(SweepCause::KeepBranches.because("`--keep-branches` was given"));
         }
-        let because =
-            |cause: SweepCause, how| cause.because(format!("{how} {}", short_ref(default)));
-        let merged = match merged::how(&self.git, commit, default)? {
-            Some(Merge::Ancestor) => because(SweepCause::Ancestor, "contained in"),
-            Some(Merge::Rebase) => because(SweepCause::Rebased, "each commit has its equal in"),
-            Some(Merge::Squash) => because(SweepCause::Squashed, "squash-merged into"),
-            None => return Ok(because(SweepCause::Unmerged, "has work that is not in")),
+        let Some(merged) = merged::how(&self.git, commit, default)? else {
+            let detail = format!("has work that is not in {}", short_ref(default));
+            return Err(SweepCause::Unmerged.because(detail));
         };
         let log = Reflog::read(&self.git, &format!("refs/heads/{name}"))?;
-        Ok(self.endangered_commit(log.commits(), &[&log])?.unwrap_or(merged))
+        self.ensure_no_commit_is_lost(log.commits(), &[&log])?;
+        Ok(merged)
     }
 
     fn delete(&self, Branch { name, commit, .. }: &Branch) -> Result<()> {

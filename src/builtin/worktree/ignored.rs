@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use globset::GlobSet;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::marks::{Mark, names};
 
@@ -64,8 +64,7 @@ impl<'a> IgnoredFiles<'a> {
             around.iter().rev().filter_map(|folder| with_mark(self.root.join(folder))),
         );
         let mut found = Unvouched::default();
-        let walk = WalkDir::new(top).follow_root_links(false).sort_by_file_name().into_iter();
-        for file in walk.filter_entry(|file| !self.cleared.iter().any(|path| path == file.path())) {
+        for file in walk_around(top, self.cleared) {
             let file = file?;
             let (path, kind) = (file.path(), file.file_type());
             marked.retain(|(folder, _)| path.starts_with(folder));
@@ -88,6 +87,15 @@ impl<'a> IgnoredFiles<'a> {
         }
         Ok(found)
     }
+}
+
+/// `top` and all below it in order, without the worktrees that the sweep has `cleared` by now.
+pub(super) fn walk_around(
+    top: impl AsRef<Path>,
+    cleared: &[PathBuf],
+) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
+    let walk = WalkDir::new(top).follow_root_links(false).sort_by_file_name().into_iter();
+    walk.filter_entry(move |entry| !cleared.iter().any(|path| path == entry.path()))
 }
 
 fn with_mark(folder: PathBuf) -> Option<(PathBuf, Mark)> {

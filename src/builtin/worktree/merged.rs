@@ -2,35 +2,35 @@
 
 use itertools::Itertools;
 
+use super::report::{SweepCause, SweepReason};
+use super::repository::short_ref;
 use crate::base::git::{Error, Git};
 
-/// The way in which a branch's work reached the default branch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Merge {
-    Ancestor,
-    Rebase,
-    Squash,
-}
-
+/// The way in which the work of `tip` reached the default branch, if it did.
+///
 /// `tip` and `default` are commit ids or full refs, so that a tag of the same name cannot stand in.
-pub(super) fn how(git: &Git, tip: &str, default: &str) -> Result<Option<Merge>, Error> {
+pub(super) fn how(git: &Git, tip: &str, default: &str) -> Result<Option<SweepReason>, Error> {
+    let merged = |cause: SweepCause, how| cause.because(format!("{how} {}", short_ref(default)));
     let ahead = format!("{default}..{tip}");
     if git.run(&["rev-list", "-1", &ahead, "--"])?.is_empty() {
-        return Ok(Some(Merge::Ancestor));
+        return Ok(Some(merged(SweepCause::Ancestor, "contained in")));
     }
     // A branch such as `gh-pages` shares no history with the default branch.
     let Some(base) = git.query(&["merge-base", default, tip])? else { return Ok(None) };
     // A merge commit has no patch to compare, and may hold changes of its own.
     let has_merges = !git.run(&["rev-list", "-1", "--merges", &ahead, "--"])?.is_empty();
     if !has_merges && let Some(is_confirmed) = has_every_commit(git, default, tip)? {
-        return Ok(is_confirmed.then_some(Merge::Rebase));
+        return Ok(
+            is_confirmed.then(|| merged(SweepCause::Rebased, "each commit has its equal in"))
+        );
     }
     // Commits that undo each other have an empty patch, which any empty commit would match.
     if tree(git, tip)? == tree(git, &base)? {
         return Ok(None);
     }
     let squashed = reparent(git, tip, &base)?;
-    Ok((has_every_commit(git, default, &squashed)? == Some(true)).then_some(Merge::Squash))
+    let is_confirmed = has_every_commit(git, default, &squashed)? == Some(true);
+    Ok(is_confirmed.then(|| merged(SweepCause::Squashed, "squash-merged into")))
 }
 
 /// Whether `theirs` would add nothing if it were merged into `ours`.

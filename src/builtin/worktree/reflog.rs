@@ -5,17 +5,17 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::merged;
-use super::report::{SweepCause, SweepReason};
+use super::report::{Clearance, SweepCause};
 use super::repository::Repository;
 use crate::base::git::{Error, Git};
 use crate::base::text::one_line;
 
 /// The places where a branch or a worktree's HEAD has been, oldest first.
 #[derive(Debug, Default)]
-pub(super) struct Reflog(Vec<Entry>);
+pub(super) struct Reflog(Vec<ReflogEntry>);
 
 #[derive(Debug)]
-struct Entry {
+struct ReflogEntry {
     commit: String,
     parents: String,
     /// The word that git puts in parentheses, such as the `amend` of `commit (amend): Fix it`.
@@ -32,7 +32,7 @@ impl Reflog {
             let action = message.split_once(": ").map_or(message, |(action, _)| action);
             let step = action.strip_suffix(')').and_then(|rest| Some(rest.rsplit_once('(')?.1));
             let step = step.unwrap_or_default().into();
-            Some(Entry { commit: commit.into(), parents: parents.into(), step })
+            Some(ReflogEntry { commit: commit.into(), parents: parents.into(), step })
         });
         Ok(Self(entries.collect()))
     }
@@ -77,17 +77,8 @@ impl Reflog {
 fn rebased(git: &Git, old: &str, new: &str) -> Result<Vec<String>, Error> {
     // A rebase keeps the author, the date and the subject, even through a conflict.
     let only_in = |tip, other| {
-        let format = "--format=%H %ae %at %s";
-        git.run(&[
-            "rev-list",
-            "--no-commit-header",
-            "--no-merges",
-            format,
-            tip,
-            "--not",
-            other,
-            "--",
-        ])
+        let list = ["rev-list", "--no-commit-header", "--no-merges", "--format=%H %ae %at %s"];
+        git.run(&[list, [tip, "--not", other, "--"]].concat())
     };
     let (before, after) = (only_in(old, new)?, only_in(new, old)?);
     let mut successors = after.lines().filter_map(|line| Some(line.split_once(' ')?.1)).counts();
@@ -105,16 +96,16 @@ fn rebased(git: &Git, old: &str, new: &str) -> Result<Vec<String>, Error> {
 }
 
 impl Repository {
-    /// The reason to keep `tips`, if their history has a commit that would be lost without them:
+    /// Keeps `tips` if their history has a commit that would be lost without them:
     /// no ref has it, its work is not merged, and none of `logs` shows that it was replaced.
-    pub(super) fn endangered_commit<'a>(
+    pub(super) fn ensure_no_commit_is_lost<'a>(
         &self,
         tips: impl Iterator<Item = &'a str>,
         logs: &[&Reflog],
-    ) -> Result<Option<SweepReason>, Error> {
+    ) -> Clearance<()> {
         let unreferenced = self.unreferenced(tips)?;
         if unreferenced.is_empty() {
-            return Ok(None);
+            return Ok(());
         }
         let mut accounted_for: HashSet<_> =
             logs.iter().map(|log| log.replaced(&self.git)).flatten_ok().try_collect()?;
@@ -127,13 +118,13 @@ impl Repository {
                 let subject =
                     ["rev-list", "-1", "--no-commit-header", "--format=%s", &commit, "--"];
                 let (id, subject) = (&commit[..12], one_line(&self.git.run(&subject)?, 50));
-                return Ok(Some(SweepCause::UnreachableCommits.because(format!(
+                return Err(SweepCause::UnreachableCommits.because(format!(
                     "no branch has the commit {id} ({subject}); `git branch NAME {id}` saves it"
-                ))));
+                )));
             }
             accounted_for.extend(self.unreferenced([&*commit].into_iter())?);
         }
-        Ok(None)
+        Ok(())
     }
 
     /// The commits in the history of `tips` that no ref has, each before its parents.

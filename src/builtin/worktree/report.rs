@@ -103,9 +103,13 @@ impl SweepReason {
     }
 }
 
-impl From<anyhow::Error> for SweepReason {
-    fn from(error: anyhow::Error) -> Self {
-        SweepCause::Error.because(one_line(&format!("{error:#}"), 300))
+/// The result of a step of a sweep, which fails with the reason to keep a worktree or a branch.
+pub(super) type Clearance<T> = Result<T, SweepReason>;
+
+/// Whatever goes wrong with a worktree or a branch is such a reason too.
+impl<E: Into<anyhow::Error>> From<E> for SweepReason {
+    fn from(error: E) -> Self {
+        SweepCause::Error.because(one_line(&format!("{:#}", error.into()), 300))
     }
 }
 

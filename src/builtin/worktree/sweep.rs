@@ -8,12 +8,13 @@ use anyhow::{Context, Result, bail};
 use camino::Utf8Path;
 use itertools::Itertools;
 use sysinfo::{ProcessRefreshKind, RefreshKind, System, UpdateKind};
-use walkdir::WalkDir;
 
+use super::ignored::walk_around;
 use super::options::{SweepOptions, SweepScope};
-use super::report::{self, SweepAction, SweepCause, SweepReason, SweepReport, SweepSummary, Swept};
+use super::report::{
+    self, Clearance, SweepAction, SweepCause, SweepReason, SweepReport, SweepSummary, Swept,
+};
 use super::repository::{Repository, Worktree, WorktreeState, short_ref};
-use super::unsaved::Unsaved;
 use super::{link, trash};
 use crate::base::fs::{self, At, Optional};
 use crate::base::text::{count, one_line};
@@ -89,17 +90,19 @@ impl Sweep<'_> {
             trashed: None,
             repaired_from: None,
         };
-        if let Err(error) = self.clear(worktree, &mut swept) {
-            swept.reason = error.into();
+        if let Err(reason) = self.clear(worktree, &mut swept) {
+            swept.reason = reason;
         }
-        if swept.action == SweepAction::Removed && swept.reason.cause == SweepCause::Clean {
-            self.cleared.push(worktree.path.clone().into());
+        match swept.reason.cause {
+            SweepCause::Clean => self.cleared.push(worktree.path.clone().into()),
+            SweepCause::Current | SweepCause::Unmanaged => swept.action = SweepAction::Skipped,
+            _ => {}
         }
         swept
     }
 
     /// Notes each step in `swept` once it is done, so the report is true even after an error.
-    fn clear(&self, worktree: &Worktree, swept: &mut Swept) -> Result<()> {
+    fn clear(&self, worktree: &Worktree, swept: &mut Swept) -> Clearance<()> {
         let Worktree { path, git_dir, state, .. } = worktree;
         if let WorktreeState::Moved { from } = state {
             if !self.options.dry_run {
@@ -109,23 +112,12 @@ impl Sweep<'_> {
         }
         if self.current == Some(path) {
             let detail = "this is the current folder; sweep from the main checkout";
-            (swept.action, swept.reason) =
-                (SweepAction::Skipped, SweepCause::Current.because(detail));
-            return Ok(());
+            return Err(SweepCause::Current.because(detail));
         }
-        let leftovers = match self.repo.unsaved(worktree, &self.cleared)? {
-            Unsaved::Leftovers(files) => files,
-            Unsaved::Work(reason) => {
-                swept.reason = reason;
-                return Ok(());
-            }
-        };
-        if let Some(objection) = self.objection(worktree)? {
-            (swept.action, swept.reason) = objection;
-            return Ok(());
-        }
+        let leftovers = self.repo.leftovers(worktree, &self.cleared)?;
+        self.objection(worktree)?;
         if *state != WorktreeState::Missing {
-            return self.remove(worktree, &leftovers, swept);
+            return Ok(self.remove(worktree, &leftovers, swept)?);
         }
         // `git worktree prune` is never run, since it would also take the records that must stay.
         if !self.options.dry_run {
@@ -163,59 +155,50 @@ impl Sweep<'_> {
         Ok(())
     }
 
-    /// Why a worktree stays although it holds no unsaved work.
-    fn objection(&self, worktree: &Worktree) -> Result<Option<(SweepAction, SweepReason)>> {
+    /// Keeps a worktree that must stay although it holds no unsaved work.
+    fn objection(&self, worktree: &Worktree) -> Clearance<()> {
         let is_out_of_scope = matches!(self.options.scope, SweepScope::Managed)
             && !self.repo.is_managed(&worktree.path);
         if worktree.state == WorktreeState::Missing {
-            let is_unmounted =
-                is_out_of_scope && !worktree.path.parent().is_some_and(Utf8Path::exists);
-            let detail = "the folder around it is missing too, as on a disk that is not mounted; \
-                          `--all` prunes it";
-            return Ok(
-                is_unmounted.then(|| (SweepAction::Skipped, SweepCause::Unmanaged.because(detail)))
-            );
+            if is_out_of_scope && !worktree.path.parent().is_some_and(Utf8Path::exists) {
+                let detail = "the folder around it is missing too, as on a disk that is not \
+                              mounted; `--all` prunes it";
+                return Err(SweepCause::Unmanaged.because(detail));
+            }
+            return Ok(());
         }
-        if self.options.conservative
-            && let Some(branch) = &worktree.branch
-            && let Some(reason) = self.ahead(branch)?
-        {
-            return Ok(Some((SweepAction::Preserved, reason)));
+        if let Some(branch) = worktree.branch.as_ref().filter(|_| self.options.conservative) {
+            self.ensure_contained(branch)?;
         }
         if is_out_of_scope {
             let detail = "outside .claude/worktrees and .worktrees; `--all` includes it";
-            return Ok(Some((SweepAction::Skipped, SweepCause::Unmanaged.because(detail))));
+            return Err(SweepCause::Unmanaged.because(detail));
         }
-        Ok(busy(&worktree.path)?.map(|reason| (SweepAction::Preserved, reason)))
+        ensure_idle(&worktree.path)
     }
 
-    /// Why a branch is not simply contained in the default ref.
-    fn ahead(&self, branch: &str) -> Result<Option<SweepReason>> {
-        let Some(default) = &self.repo.default_ref else {
-            return Ok(Some(SweepReason::no_default_branch()));
-        };
+    /// Keeps the worktree of a branch that is not simply contained in the default ref.
+    fn ensure_contained(&self, branch: &str) -> Clearance<()> {
+        let default = self.repo.default_ref.as_ref().ok_or_else(SweepReason::no_default_branch)?;
         let range = format!("{default}..refs/heads/{branch}");
         let commits = self.repo.git.run(&["rev-list", "--count", &range, "--"])?.parse()?;
         let detail = format!("{} not in {}", count(commits, "commit"), short_ref(default));
-        Ok((commits > 0).then(|| SweepCause::Unmerged.because(detail)))
+        if commits == 0 { Ok(()) } else { Err(SweepCause::Unmerged.because(detail)) }
     }
 
     fn disk_usage(&self, dir: &Utf8Path) -> u64 {
-        let walk = WalkDir::new(dir).into_iter();
-        let walk = walk.filter_entry(|entry| !self.cleared.iter().any(|path| path == entry.path()));
-        walk.flatten().map(|entry| trash::size(entry.path())).sum()
+        walk_around(dir, &self.cleared).flatten().map(|entry| trash::size(entry.path())).sum()
     }
 }
 
-/// Names a process whose current folder is in `dir`. Only root can see those of other users.
-fn busy(dir: &Utf8Path) -> Result<Option<SweepReason>> {
+/// Keeps `dir` if it holds the current folder of a process. Only root can see those of other users.
+fn ensure_idle(dir: &Utf8Path) -> Clearance<()> {
     let folders = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
     let system = System::new_with_specifics(RefreshKind::nothing().with_processes(folders))
         .context("cannot tell whether a process is working in it")?;
     let processes = system.processes().values();
     let inside = processes.filter(|process| process.cwd().is_some_and(|cwd| cwd.starts_with(dir)));
-    Ok(inside.min_by_key(|process| process.pid()).map(|process| {
-        let name = one_line(&process.name().to_string_lossy(), 40);
-        SweepCause::Busy.because(format!("`{name}` (process {}) is working in it", process.pid()))
-    }))
+    let Some(process) = inside.min_by_key(|process| process.pid()) else { return Ok(()) };
+    let name = one_line(&process.name().to_string_lossy(), 40);
+    Err(SweepCause::Busy.because(format!("`{name}` (process {}) is working in it", process.pid())))
 }

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use camino::Utf8Path;
 use itertools::Itertools;
-use walkdir::WalkDir;
 
-use super::ignored::{IgnoredFiles, Unvouched};
+use super::ignored::{IgnoredFiles, Unvouched, walk_around};
 use super::reflog::Reflog;
-use super::report::{SweepCause, SweepReason};
+use super::report::{Clearance, SweepCause};
 use super::repository::{Repository, Worktree, WorktreeState};
 use crate::base::fs;
 use crate::base::git::{self, Git};
@@ -32,54 +31,47 @@ impl<'a> IndexEntry<'a> {
     }
 }
 
-/// What a worktree holds that exists nowhere else.
-pub(super) enum Unsaved {
-    /// The first reason to keep it.
-    Work(SweepReason),
-    /// At most these ignored files, which are probably not work. They go into the trash.
-    Leftovers(Vec<PathBuf>),
-}
-
 impl Repository {
-    /// `cleared` lists the worktrees that the sweep removes before this one.
-    pub(super) fn unsaved(&self, worktree: &Worktree, cleared: &[PathBuf]) -> Result<Unsaved> {
+    /// The ignored files of a worktree that are probably not work, and go into the trash. Anything
+    /// else that exists only there keeps it. `cleared` lists the worktrees that go before this one.
+    pub(super) fn leftovers(
+        &self,
+        worktree: &Worktree,
+        cleared: &[PathBuf],
+    ) -> Clearance<Vec<PathBuf>> {
         if let Some(lock) = &worktree.lock {
             let why =
                 if lock.is_empty() { String::new() } else { format!(" ({})", one_line(lock, 80)) };
             let detail = format!("locked{why}; `git worktree unlock` frees it");
-            return Ok(Unsaved::Work(SweepCause::Locked.because(detail)));
+            return Err(SweepCause::Locked.because(detail));
         }
         if worktree.state == WorktreeState::Disconnected {
             let detail = "git's record of it matches no single folder; if its files belong to this \
                           repository, `git worktree repair PATH` connects them again";
-            return Ok(Unsaved::Work(SweepCause::Disconnected.because(detail)));
+            return Err(SweepCause::Disconnected.because(detail));
         }
         if let Some(operation) = worktree.git().operation_in_progress()? {
             let detail = format!("a {operation} is in progress; finish or abort it");
-            return Ok(Unsaved::Work(SweepCause::InProgress.because(detail)));
+            return Err(SweepCause::InProgress.because(detail));
         }
         let files = match worktree.state {
-            WorktreeState::Missing => {
-                staged_changes(worktree)?.map_or(Unsaved::Leftovers(Vec::new()), Unsaved::Work)
-            }
-            _ => self.unsaved_files(worktree, cleared)?,
+            WorktreeState::Missing => ensure_nothing_staged(worktree).map(|()| Vec::new())?,
+            _ => self.check_files(worktree, cleared)?,
         };
-        if let Unsaved::Work(_) = files {
-            return Ok(files);
-        }
         // Git keeps the repositories of a worktree's submodules in its record.
         if worktree.git_dir.join("modules").is_dir() {
             let detail = "its submodules may have commits of their own; check them, then use \
                           `git worktree remove --force`";
-            return Ok(Unsaved::Work(SweepCause::Submodules.because(detail)));
+            return Err(SweepCause::Submodules.because(detail));
         }
-        Ok(self.unsaved_commits(worktree)?.map_or(files, Unsaved::Work))
+        self.check_commits(worktree)?;
+        Ok(files)
     }
 
-    fn unsaved_commits(&self, worktree: &Worktree) -> Result<Option<SweepReason>> {
+    fn check_commits(&self, worktree: &Worktree) -> Clearance<()> {
         let Some(head) = &worktree.head else {
             let detail = "its branch has no commit yet, so git cannot show what its reflog holds";
-            return Ok(Some(SweepCause::UnreachableCommits.because(detail)));
+            return Err(SweepCause::UnreachableCommits.because(detail));
         };
         let git = worktree.git();
         let private_refs = git.run(&["rev-parse", "--glob=refs/worktree/*"])?;
@@ -87,10 +79,10 @@ impl Repository {
         let of_branch = worktree.branch.as_ref().map(|name| format!("refs/heads/{name}"));
         let of_branch = of_branch.map(|name| Reflog::read(&git, &name)).transpose()?;
         let tips = log.commits().chain(private_refs.lines()).chain([&**head]);
-        Ok(self.endangered_commit(tips, &[&log, &of_branch.unwrap_or_default()])?)
+        self.ensure_no_commit_is_lost(tips, &[&log, &of_branch.unwrap_or_default()])
     }
 
-    fn unsaved_files(&self, worktree: &Worktree, cleared: &[PathBuf]) -> Result<Unsaved> {
+    fn check_files(&self, worktree: &Worktree, cleared: &[PathBuf]) -> Clearance<Vec<PathBuf>> {
         let (git, dir) = (worktree.git(), &*worktree.path);
         let index = git.run(&["ls-files", "-z", "-v", "--stage"])?;
         let index = index.split('\0').filter_map(IndexEntry::parse).collect_vec();
@@ -117,28 +109,23 @@ impl Repository {
         let in_use = submodules
             .filter(|path| dir.join(path).exists() && !holds_only(&dir.join(path), &[]))
             .collect_vec();
-        let found = listing(SweepCause::Uncommitted, "uncommitted changes", &changed)
-            .or_else(|| listing(SweepCause::Untracked, "untracked files", &untracked))
-            .or_else(|| listing(SweepCause::Submodules, "submodules that may hold work", &in_use));
-        if let Some(reason) = found {
-            return Ok(Unsaved::Work(reason));
-        }
-        if let Some(nested) = self.nested_repository(dir, cleared)? {
-            let detail =
-                format!("it holds another worktree or repository: {}", one_line(&nested, 80));
-            return Ok(Unsaved::Work(SweepCause::IgnoredFiles.because(detail)));
-        }
-        self.unsaved_ignored(worktree, &ignored, &index, cleared)
+        ensure_none(SweepCause::Uncommitted, "uncommitted changes", &changed)?;
+        ensure_none(SweepCause::Untracked, "untracked files", &untracked)?;
+        ensure_none(SweepCause::Submodules, "submodules that may hold work", &in_use)?;
+        let nested = self.nested_repository(dir, cleared)?;
+        let what = "it holds another worktree or repository";
+        ensure_none(SweepCause::IgnoredFiles, what, nested.as_slice())?;
+        self.check_ignored(worktree, &ignored, &index, cleared)
     }
 
     /// `entries` are the files and folders that `git status` lists as ignored.
-    fn unsaved_ignored(
+    fn check_ignored(
         &self,
         worktree: &Worktree,
         entries: &[&str],
         index: &[IndexEntry<'_>],
         cleared: &[PathBuf],
-    ) -> Result<Unsaved> {
+    ) -> Clearance<Vec<PathBuf>> {
         let tracked = index.iter().map(|entry| Path::new(entry.path));
         let ignored = IgnoredFiles::new(worktree.path.as_ref(), tracked, cleared);
         let (mut leftovers, mut only_here) = (Vec::new(), Vec::new());
@@ -155,9 +142,8 @@ impl Repository {
                 }
             }
         }
-        let reason =
-            listing(SweepCause::IgnoredFiles, "ignored files that exist only here", &only_here);
-        Ok(reason.map_or(Unsaved::Leftovers(leftovers), Unsaved::Work))
+        ensure_none(SweepCause::IgnoredFiles, "ignored files that exist only here", &only_here)?;
+        Ok(leftovers)
     }
 
     /// Whether the main checkout has the same bytes, in the same place or at its root, or a build
@@ -197,10 +183,9 @@ impl Repository {
         if let Some(inside) = staying.find_map(|path| path.strip_prefix(dir).ok()) {
             return Ok(Some(inside.to_string()));
         }
-        let walk = WalkDir::new(dir).min_depth(1).into_iter();
-        for entry in walk.filter_entry(|entry| !cleared.iter().any(|path| path == entry.path())) {
+        for entry in walk_around(dir, cleared) {
             let entry = entry?;
-            if !entry.file_name().as_encoded_bytes().ends_with(b".git") {
+            if entry.depth() == 0 || !entry.file_name().as_encoded_bytes().ends_with(b".git") {
                 continue;
             }
             let path = <&Utf8Path>::try_from(entry.path())?;
@@ -227,15 +212,15 @@ fn status(git: &Git) -> Result<String, git::Error> {
 }
 
 /// The index of a missing worktree is still in its record.
-fn staged_changes(worktree: &Worktree) -> Result<Option<SweepReason>> {
+fn ensure_nothing_staged(worktree: &Worktree) -> Clearance<()> {
     if !worktree.git_dir.join("index").exists() {
-        return Ok(None);
+        return Ok(());
     }
     let diff = ["diff", "--cached", "--name-only", "-z", "--ignore-submodules=none"];
     let staged = worktree.git().run(&diff)?;
     let what =
         format!("its folder is gone, but its index in {} has staged changes", worktree.git_dir);
-    Ok(listing(SweepCause::Uncommitted, &what, &staged.split_terminator('\0').collect_vec()))
+    ensure_none(SweepCause::Uncommitted, &what, &staged.split_terminator('\0').collect_vec())
 }
 
 /// Whether `folder` is a clone with nothing that its remote lacks, as package managers make them.
@@ -250,13 +235,11 @@ fn is_untouched_clone(folder: &Utf8Path) -> bool {
 
 /// Whether nothing but empty folders would be left of `path` without the `cleared` worktrees.
 fn holds_only(path: &Utf8Path, cleared: &[PathBuf]) -> bool {
-    let walk = WalkDir::new(path).follow_root_links(false).into_iter();
-    let mut rest = walk.filter_entry(|entry| !cleared.iter().any(|path| path == entry.path()));
-    rest.all(|entry| entry.is_ok_and(|entry| entry.file_type().is_dir()))
+    walk_around(path, cleared).all(|entry| entry.is_ok_and(|entry| entry.file_type().is_dir()))
 }
 
-/// A reason that names the first few of `paths`, if there are any.
-fn listing(cause: SweepCause, what: &str, paths: &[impl AsRef<str>]) -> Option<SweepReason> {
+/// Keeps the worktree if there are any `paths`, and names the first few.
+fn ensure_none(cause: SweepCause, what: &str, paths: &[impl AsRef<str>]) -> Clearance<()> {
     let shown = first_few(paths.iter().map(|path| one_line(path.as_ref(), 80)), 3);
-    (!paths.is_empty()).then(|| cause.because(format!("{what}: {shown}")))
+    if paths.is_empty() { Ok(()) } else { Err(cause.because(format!("{what}: {shown}"))) }
 }
