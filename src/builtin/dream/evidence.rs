@@ -10,9 +10,9 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::StateVersion;
 use crate::base::text::sha256;
 
-pub(super) const VERSION: u32 = 1;
 const MAX_CLUSTERS: usize = 2000;
 const MAX_SESSIONS: usize = 20;
 /// In all the clusters of one project. One takes about 1.5 KB at most.
@@ -71,17 +71,11 @@ pub(super) struct Cluster {
     is_fresh: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Evidence {
-    pub(super) version: u32,
+    pub(super) version: StateVersion,
     /// By a hash of the failure.
     clusters: IndexMap<String, Cluster>,
-}
-
-impl Default for Evidence {
-    fn default() -> Self {
-        Self { version: VERSION, clusters: IndexMap::new() }
-    }
 }
 
 impl Evidence {

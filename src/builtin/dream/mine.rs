@@ -4,14 +4,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 
 use super::api::ApiKey;
-use super::evidence::{self, Evidence};
+use super::evidence::Evidence;
 use super::settings::DreamSettings;
-use super::{Dreaming, Progress, transcript};
+use super::{Dreaming, transcript};
 use crate::base::fs;
 use crate::base::jsonl;
 use crate::base::text::count;
@@ -47,19 +47,18 @@ impl Dreaming {
         &self,
         settings: &DreamSettings,
         key: Option<&ApiKey>,
-        progress: &dyn Progress,
     ) -> Result<Vec<Mined>> {
         let watermarks = self.watermarks()?;
         let mut mined = Vec::new();
-        for (project, mut transcripts) in self.new_transcripts(settings, &watermarks, progress)? {
-            progress
+        for (project, mut transcripts) in self.new_transcripts(settings, &watermarks)? {
+            self.progress
                 .step(&format!("Reading {} of {project}", count(transcripts.len(), "transcript")));
             transcripts.sort_by_key(|transcript| transcript.modified);
             let mut watermark = transcripts.last().map(|newest| newest.modified.min(self.now));
             let mut evidence = self.evidence(&project)?;
             for transcript in &transcripts {
                 if let Err(error) = transcript.add_to(&mut evidence, key, self.now) {
-                    progress.warn(&error.to_string());
+                    self.progress.warn(&error.to_string());
                     watermark = None;
                 }
             }
@@ -91,7 +90,7 @@ impl Dreaming {
     fn evidence(&self, project: &PlainName) -> Result<Evidence> {
         let path = self.evidence_path(project);
         let mut evidence: Evidence = jsonl::read_json(&path)?;
-        ensure!(evidence.version == evidence::VERSION, "{path} is from a newer ccgm; upgrade it");
+        evidence.version.ensure_known(&path)?;
         evidence.forget_before(self.days_ago(EVIDENCE_DAYS));
         Ok(evidence)
     }
@@ -100,7 +99,6 @@ impl Dreaming {
         &self,
         settings: &DreamSettings,
         watermarks: &BTreeMap<String, Timestamp>,
-        progress: &dyn Progress,
     ) -> Result<BTreeMap<PlainName, Vec<TranscriptFile>>> {
         let first_run = self.days_ago(settings.lookback_days);
         let oldest = watermarks.values().copied().fold(first_run, Timestamp::min);
@@ -109,7 +107,7 @@ impl Dreaming {
         for folder in fs::list(&self.store.transcripts)? {
             for path in transcripts_in(&self.store.transcripts.join(folder))? {
                 let opened = TranscriptFile::open(path, oldest);
-                let opened = opened.inspect_err(|error| progress.warn(&error.to_string()));
+                let opened = opened.inspect_err(|error| self.progress.warn(&error.to_string()));
                 let Ok(Some(transcript)) = opened else { continue };
                 let project = projects.entry(transcript.origin.cwd.clone());
                 let project =

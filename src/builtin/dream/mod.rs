@@ -24,7 +24,8 @@ mod transcript;
 
 use std::fs::File;
 
-use camino::Utf8PathBuf;
+use anyhow::{Result, ensure};
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -33,17 +34,34 @@ use crate::base::fs::{self, At};
 use crate::builtin::learnings::Store;
 
 /// The dreaming folder, the store that it feeds, and the moment at which a command looks at them.
-#[derive(Debug)]
 pub(crate) struct Dreaming {
     pub(crate) root: Utf8PathBuf,
     pub(crate) store: Store,
     pub(crate) now: Timestamp,
+    pub(crate) progress: &'static dyn Progress,
 }
 
 /// What long work tells the user while it runs.
 pub(crate) trait Progress {
     fn step(&self, message: &str);
     fn warn(&self, message: &str);
+}
+
+/// The `version` of a file in `state/`. The default is the one that ccgm reads and writes.
+#[derive(Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+struct StateVersion(u32);
+
+impl Default for StateVersion {
+    fn default() -> Self {
+        Self(1)
+    }
+}
+
+impl StateVersion {
+    fn ensure_known(&self, path: &Utf8Path) -> Result<()> {
+        ensure!(*self == Self::default(), "{path} is from a newer ccgm; upgrade it");
+        Ok(())
+    }
 }
 
 impl Dreaming {

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Dreaming;
 use super::api::{self, Api};
 use super::cost::TokenUsage;
 use super::evidence::Cluster;
@@ -16,7 +17,6 @@ use super::mine::Mined;
 use super::proposal::{ProposedAction, Suggestion};
 use super::rejected::{self, Rejection};
 use super::settings::{DreamSettings, Price};
-use super::{Dreaming, Progress};
 use crate::base::fs;
 use crate::base::text::template;
 use crate::builtin::learnings::search::{self, CHARS_PER_TOKEN, Query};
@@ -37,7 +37,6 @@ pub(crate) struct Model<'a> {
     pub(crate) dreaming: &'a Dreaming,
     pub(crate) settings: &'a DreamSettings,
     pub(crate) backend: Backend<'a>,
-    pub(crate) progress: &'a dyn Progress,
 }
 
 /// What came of analysing some projects. Only those in `done` may have their watermark moved.
@@ -46,16 +45,6 @@ pub(crate) struct Analysed<'a> {
     pub(crate) suggestions: Vec<Suggestion>,
     pub(crate) done: Vec<&'a Mined>,
     pub(crate) faults: Vec<anyhow::Error>,
-}
-
-impl<'a> Analysed<'a> {
-    pub(crate) fn complete(suggestions: Vec<Suggestion>, mined: &'a [Mined]) -> Self {
-        Self { suggestions, done: mined.iter().collect(), faults: Vec::new() }
-    }
-
-    pub(crate) fn failed(fault: anyhow::Error) -> Self {
-        Self { faults: vec![fault], ..Self::default() }
-    }
 }
 
 struct ModelRequest<'a> {
@@ -119,11 +108,8 @@ impl Model<'_> {
             };
             match self.ask_in_parts(&candidates, request, parse_suggestion) {
                 Ok(suggestions) => {
-                    analysis.suggestions.extend(
-                        suggestions
-                            .into_iter()
-                            .filter_map(|suggestion| self.ground(suggestion, &mapped)),
-                    );
+                    let grounded = suggestions.into_iter().map(|new| self.ground(new, &mapped));
+                    analysis.suggestions.extend(grounded.flatten());
                     analysis.done.extend(mapped);
                 }
                 Err(fault) => analysis.faults.push(fault),
@@ -152,7 +138,7 @@ impl Model<'_> {
         if !waiting.is_empty() {
             let message = format!("{} must wait: {}", waiting.iter().join(", "), cap_reached(left));
             ensure!(!planned.is_empty(), message);
-            self.progress.warn(&message);
+            self.dreaming.progress.warn(&message);
         }
         Ok(planned)
     }
@@ -189,7 +175,7 @@ impl Model<'_> {
                 fault.downcast_ref::<Rejection>().is_some_and(|rejection| rejection.can_split);
             let is_hopeless = replies.is_empty() && (parts.is_empty() || !left_out.is_empty());
             if can_split && part.len() > 1 {
-                self.progress.step(&format!("Splitting {name} in two, because {fault:#}"));
+                self.dreaming.progress.step(&format!("Splitting {name} in two, because {fault:#}"));
                 let (first, second) = part.split_at(part.len() / 2);
                 parts.extend([second, first]);
             } else if can_split && !is_hopeless {
@@ -198,7 +184,7 @@ impl Model<'_> {
                 return Err(fault.context(format!("{name} failed, and its transcripts stay new")));
             }
         }
-        left_out.iter().for_each(|message| self.progress.warn(message));
+        left_out.iter().for_each(|message| self.dreaming.progress.warn(message));
         Ok(replies.into_iter().flatten().collect())
     }
 
@@ -208,7 +194,9 @@ impl Model<'_> {
         let items = |reply: &Value| {
             let (items, faults): (Vec<_>, Vec<_>) =
                 list_in(reply, request.list)?.iter().map(parse).partition_result();
-            faults.iter().for_each(|fault| self.progress.warn(&format!("{name}: {fault:#}")));
+            faults
+                .iter()
+                .for_each(|fault| self.dreaming.progress.warn(&format!("{name}: {fault:#}")));
             ensure!(
                 faults.is_empty() || !items.is_empty(),
                 "none of the {} is valid",
@@ -217,7 +205,7 @@ impl Model<'_> {
             Ok(items)
         };
         items(&self.call(request)?).or_else(|fault: anyhow::Error| {
-            self.progress.warn(&format!("{name}: {fault:#}; asking again"));
+            self.dreaming.progress.warn(&format!("{name}: {fault:#}; asking again"));
             items(&self.call(request)?)
         })
     }
@@ -228,11 +216,8 @@ impl Model<'_> {
             Backend::Saved(dir) => {
                 let own = dir.join(format!("{}.json", request.name));
                 let is_shared = request.name != "reduce" && !own.exists();
-                finished(&fs::read_text(&if is_shared {
-                    dir.join("map-default.json")
-                } else {
-                    own
-                })?)
+                let file = if is_shared { dir.join("map-default.json") } else { own };
+                finished(&fs::read_text(&file)?)
             }
             Backend::Api(api) => {
                 self.dreaming.ensure_not_rejected(&request.body)?;
@@ -240,7 +225,9 @@ impl Model<'_> {
                 if let Err(fault) = &reply
                     && let Some(api::Error::Dropped(_)) = fault.downcast_ref()
                 {
-                    self.progress.warn(&format!("{}: {fault}; asking again", request.name));
+                    self.dreaming
+                        .progress
+                        .warn(&format!("{}: {fault}; asking again", request.name));
                     reply = self.send(api, request);
                 }
                 let reply = reply.and_then(|reply| finished(&reply));
@@ -259,8 +246,8 @@ impl Model<'_> {
         let ModelRequest { name, model, price, .. } = request;
         let (left, worst) = (self.dollars_left()?, request.worst_case());
         ensure!(worst.dollars(*price) <= left, cap_reached(left));
-        self.progress.step(&format!("Asking {model} for {name}"));
-        let reply = api.send(&request.body, self.progress);
+        self.dreaming.progress.step(&format!("Asking {model} for {name}"));
+        let reply = api.send(&request.body, self.dreaming.progress);
         let usage = match &reply {
             Ok(reply) => {
                 let reply: Value = serde_json::from_str(reply).unwrap_or_default();
@@ -340,7 +327,8 @@ impl Model<'_> {
         }));
         if suggestion.evidence.is_empty() {
             let Suggestion { action, project, .. } = &suggestion;
-            self.progress
+            self.dreaming
+                .progress
                 .warn(&format!("dropped a proposal to {action}: it cites no session of {project}"));
             return None;
         }

@@ -9,14 +9,15 @@ use serde_json::json;
 
 use super::evidence::{Cluster, Remedy};
 use super::mine::Mined;
-use super::proposal::{ProposedAction, Suggestion};
+use super::model::Analysed;
+use super::proposal::{Prevalence, ProposedAction, Suggestion};
 use crate::base::text::{one_line, template};
 use crate::builtin::learnings::event::{Confidence, LearningKind};
 
 const MIN_SESSIONS: usize = 2;
 const ERROR_CHARS: usize = 160;
 
-pub(crate) fn analyse(mined: &[Mined]) -> Result<Vec<Suggestion>> {
+pub(crate) fn analyse(mined: &[Mined]) -> Result<Analysed<'_>> {
     let mut suggestions = Vec::new();
     for mined in mined {
         for (id, cluster) in mined.evidence.fresh() {
@@ -25,7 +26,7 @@ pub(crate) fn analyse(mined: &[Mined]) -> Result<Vec<Suggestion>> {
             }
         }
     }
-    Ok(suggestions)
+    Ok(Analysed { suggestions, done: mined.iter().collect(), faults: Vec::new() })
 }
 
 fn propose(mined: &Mined, id: &str, cluster: &Cluster) -> Result<Option<Suggestion>> {
@@ -56,14 +57,19 @@ fn propose(mined: &Mined, id: &str, cluster: &Cluster) -> Result<Option<Suggesti
         Some(_) => "the same command fixed it",
         None => "the user corrected it",
     };
-    let mut suggestion =
-        Suggestion::new(ProposedAction::Add, mined.project.clone(), samples.iter().copied());
-    suggestion.content = Some(content);
-    suggestion.learning_kind = Some(kind);
-    suggestion.confidence = Some(Confidence::clamped(confidence));
-    suggestion.justification =
-        format!("It failed in {} sessions, and {remedy} in {votes}.", samples.len());
-    suggestion.cluster = Some(id.to_owned());
+    let mut suggestion = Suggestion {
+        action: ProposedAction::Add,
+        project: mined.project.clone(),
+        target_id: None,
+        content: Some(content),
+        learning_kind: Some(kind),
+        confidence: Some(Confidence::clamped(confidence)),
+        prevalence: Prevalence::default(),
+        evidence: Vec::new(),
+        justification: format!("It failed in {} sessions, and {remedy} in {votes}.", samples.len()),
+        cluster: Some(id.to_owned()),
+    };
+    suggestion.rest_on(samples.into_iter());
     Ok(Some(suggestion))
 }
 

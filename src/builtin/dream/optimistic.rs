@@ -8,10 +8,10 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::Dreaming;
 use super::proposal::{ProposalStatus, ProposedAction};
 use super::queue::QueuedProposal;
 use super::review::Method;
-use super::{Dreaming, Progress};
 use crate::base::jsonl;
 use crate::builtin::learnings::PlainName;
 use crate::builtin::learnings::event::{Op, new_id, stamp};
@@ -50,35 +50,29 @@ struct Anomaly<'a> {
 
 impl Dreaming {
     /// Applies what qualifies among the day's proposals, and returns how many that was.
-    pub(crate) fn integrate(
-        &self,
-        day: Date,
-        dwell: Dwell,
-        agent: &PlainName,
-        progress: &dyn Progress,
-    ) -> Result<usize> {
+    pub(crate) fn integrate(&self, day: Date, dwell: Dwell, agent: &PlainName) -> Result<usize> {
         let _lock = self.lock_queue()?;
         let path = self.state(STATE);
         let mut breaker: Breaker = match jsonl::read_json(&path) {
             Ok(breaker) => breaker,
             Err(error) => {
-                progress.warn(&format!("integration is suspended: {error:#}"));
+                self.progress.warn(&format!("integration is suspended: {error:#}"));
                 return Ok(0);
             }
         };
         breaker.recover(self.days_ago(SUSPENSION_DAYS));
-        let mut rows = self.proposals(progress)?;
+        let mut rows = self.proposals()?;
         rows.retain(|row| row.day == Some(day) && !breaker.suspended);
         let (chosen, anomalies) = self.choose(&rows)?;
         for Anomaly { reason, rows } in anomalies {
-            progress.warn(&format!("left {} for review: {reason}", rows.len()));
+            self.progress.warn(&format!("left {} for review: {reason}", rows.len()));
             rows.iter().try_for_each(|row| row.update(&json!({ "held": reason })))?;
             breaker.trip(self.now);
         }
         breaker.last_run = stamp(self.now).into();
         jsonl::write_json(&path, &breaker)?;
         if breaker.suspended {
-            progress
+            self.progress
                 .warn(&format!("integration is suspended after repeated anomalies; see {path}"));
             return Ok(0);
         }
@@ -98,7 +92,7 @@ impl Dreaming {
             match outcome {
                 Ok(_) => applied += 1,
                 Err(error) => {
-                    progress.warn(&format!("{} stays pending: {error:#}", row.proposal.id))
+                    self.progress.warn(&format!("{} stays pending: {error:#}", row.proposal.id))
                 }
             }
         }

@@ -1,11 +1,10 @@
 //! A change to the store that mining suggests, with the sessions that it rests on.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use regex::Regex;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -113,27 +112,6 @@ pub(crate) struct LearningProposal {
 }
 
 impl Suggestion {
-    pub(super) fn new<'a>(
-        action: ProposedAction,
-        project: PlainName,
-        sightings: impl Iterator<Item = (&'a String, &'a Sighting)>,
-    ) -> Self {
-        let mut suggestion = Self {
-            action,
-            project,
-            target_id: None,
-            content: None,
-            learning_kind: None,
-            confidence: None,
-            prevalence: Prevalence::default(),
-            evidence: Vec::new(),
-            justification: String::new(),
-            cluster: None,
-        };
-        suggestion.rest_on(sightings);
-        suggestion
-    }
-
     /// Sets the evidence and the prevalence from what was really seen in each session.
     pub(super) fn rest_on<'a>(&mut self, seen: impl Iterator<Item = (&'a String, &'a Sighting)>) {
         let seen = seen.unique_by(|(session, _)| *session).collect_vec();
@@ -193,15 +171,14 @@ impl LearningProposal {
 
 /// Whether `new` drops over 5% of the quotes, identifiers, dates, versions and names of `old`.
 pub(super) fn loses_facts(old: &str, new: &str) -> bool {
-    static FACT: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?x)
+    let fact = regex!(
+        r#"(?x)
               `([^`]+)` | "([^"]+)"
             | (\w+(?:[_./]\w+)+ | \d+(?:-\d+)+ | \w*\p{Ll}\p{Lu}\w* | \p{Lu}{2,}\w*)
             | (?:^|[.!?:]\s+)\p{Lu}\p{Ll}+(?:\s|$)   # a capital that only opens a sentence
-            | (\p{Lu}\p{Ll}+\b)"#;
-        Regex::new(pattern).expect("the pattern is a constant")
-    });
-    let facts = FACT.captures_iter(old).filter_map(|found| found.iter().skip(1).flatten().next());
+            | (\p{Lu}\p{Ll}+\b)"#
+    );
+    let facts = fact.captures_iter(old).filter_map(|found| found.iter().skip(1).flatten().next());
     let facts: BTreeSet<_> = facts.map(|fact| fact.as_str()).collect();
     20 * facts.iter().filter(|fact| !new.contains(**fact)).count() > facts.len()
 }

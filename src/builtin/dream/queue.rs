@@ -12,8 +12,8 @@ use jiff::civil::Date;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Dreaming;
 use super::proposal::{LearningProposal, ProposalStatus, ProposedAction, Suggestion, loses_facts};
-use super::{Dreaming, Progress};
 use crate::base::fs;
 use crate::base::json::map_strings;
 use crate::base::jsonl::{self, Lines};
@@ -44,7 +44,7 @@ impl Dreaming {
     }
 
     /// Every proposal, highest confidence first.
-    pub(crate) fn proposals(&self, progress: &dyn Progress) -> Result<Vec<QueuedProposal>> {
+    pub(crate) fn proposals(&self) -> Result<Vec<QueuedProposal>> {
         let dir = self.root.join("proposals");
         let mut rows = Vec::new();
         for name in fs::list(&dir)? {
@@ -64,7 +64,7 @@ impl Dreaming {
                             line,
                         });
                     }
-                    Err(error) => progress.warn(&format!("skipped {path}:{line}: {error}")),
+                    Err(error) => self.progress.warn(&format!("skipped {path}:{line}: {error}")),
                 }
             }
         }
@@ -73,36 +73,27 @@ impl Dreaming {
     }
 
     /// Queues the suggestions that [`Self::admit`] lets through, and returns them.
-    pub(crate) fn propose(
-        &self,
-        suggestions: Vec<Suggestion>,
-        day: Date,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Value>> {
+    pub(crate) fn propose(&self, suggestions: Vec<Suggestion>, day: Date) -> Result<Vec<Value>> {
         let _lock = self.lock_queue()?;
-        let proposals = self.admit(suggestions, progress)?;
+        let proposals = self.admit(suggestions)?;
         proposals.iter().try_for_each(|line| jsonl::append(&self.queue_path(day), line))?;
         Ok(proposals)
     }
 
     /// Cleans the suggestions, and drops those that were proposed before or that change nothing.
-    pub(crate) fn admit(
-        &self,
-        suggestions: Vec<Suggestion>,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Value>> {
+    pub(crate) fn admit(&self, suggestions: Vec<Suggestion>) -> Result<Vec<Value>> {
         if suggestions.is_empty() {
             return Ok(Vec::new());
         }
         let mut known: HashSet<_> =
-            self.proposals(progress)?.iter().flat_map(|row| identities(&row.proposal)).collect();
+            self.proposals()?.iter().flat_map(|row| identities(&row.proposal)).collect();
         let (mut logs, mut admitted) = (HashMap::new(), Vec::new());
         for suggestion in suggestions {
             let log = match logs.entry(suggestion.project.clone()) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => entry.insert(self.store.read(&suggestion.project)?),
             };
-            let Some(proposal) = self.draw_up(suggestion, log, progress) else { continue };
+            let Some(proposal) = self.draw_up(suggestion, log) else { continue };
             if !identities(&proposal).iter().any(|identity| known.contains(identity)) {
                 known.extend(identities(&proposal));
                 admitted.push(json!(proposal));
@@ -111,12 +102,7 @@ impl Dreaming {
         Ok(admitted)
     }
 
-    fn draw_up(
-        &self,
-        mut suggestion: Suggestion,
-        log: &Log,
-        progress: &dyn Progress,
-    ) -> Option<LearningProposal> {
+    fn draw_up(&self, mut suggestion: Suggestion, log: &Log) -> Option<LearningProposal> {
         let content = suggestion.content.filter(|_| suggestion.action.has_content());
         suggestion.content = content.as_deref().map(sanitize::clean);
         suggestion.justification = sanitize::clean(&suggestion.justification);
@@ -137,7 +123,7 @@ impl Dreaming {
                 (log.heads(self.now), suggestion.target_id.as_deref().unwrap_or_default());
             let Some(target) = heads.get(id).filter(|head| head.is_live()) else {
                 let Suggestion { action, project, .. } = &suggestion;
-                progress
+                self.progress
                     .warn(&format!("dropped a {action}: {project} has no live learning {id:?}"));
                 return None;
             };

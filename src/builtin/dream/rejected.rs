@@ -3,16 +3,15 @@
 //! A failed run is repeated the next night with the same evidence. Without this list, it would send
 //! the same request, and pay for the same truncated reply, every night.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use camino::Utf8PathBuf;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Dreaming, api};
+use super::{Dreaming, StateVersion, api};
 use crate::base::jsonl;
 use crate::base::text::sha256;
 
-const VERSION: u32 = 1;
 const MAX_REQUESTS: usize = 500;
 
 /// The API answers 400 for many reasons, and only its words tell them apart. A request is blamed
@@ -66,17 +65,11 @@ impl Rejection {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct RejectionsFile {
-    version: u32,
+    version: StateVersion,
     /// By the hash of the request's body, oldest first.
     requests: IndexMap<String, Rejection>,
-}
-
-impl Default for RejectionsFile {
-    fn default() -> Self {
-        Self { version: VERSION, requests: IndexMap::new() }
-    }
 }
 
 impl Dreaming {
@@ -101,7 +94,7 @@ impl Dreaming {
     fn rejected(&self) -> Result<RejectionsFile> {
         let path = self.rejected_path();
         let stored: RejectionsFile = jsonl::read_json(&path)?;
-        ensure!(stored.version == VERSION, "{path} is from a newer ccgm; upgrade it");
+        stored.version.ensure_known(&path)?;
         Ok(stored)
     }
 

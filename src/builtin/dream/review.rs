@@ -5,9 +5,9 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Dreaming;
 use super::proposal::{LearningProposal, ProposalStatus};
 use super::queue::QueuedProposal;
-use super::{Dreaming, Progress};
 use crate::base::jsonl;
 use crate::base::refusal::{Refusal, refuse};
 use crate::builtin::learnings::PlainName;
@@ -41,10 +41,9 @@ impl Dreaming {
         id: &str,
         method: Method,
         agent: &PlainName,
-        progress: &dyn Progress,
     ) -> Result<ReviewOutcome> {
         let _lock = self.lock_queue()?;
-        let rows = self.proposals(progress)?;
+        let rows = self.proposals()?;
         let row = rows.iter().find(|row| row.proposal.id == id);
         let outcome = match row {
             Some(row) if method == Method::Reject => self.reject(row, agent),
@@ -58,29 +57,20 @@ impl Dreaming {
     }
 
     /// Marks a proposal as rejected after `ccgm learnings withdraw` cancelled the event it wrote.
-    pub(crate) fn note_withdrawal(
-        &self,
-        event: &str,
-        project: &PlainName,
-        progress: &dyn Progress,
-    ) -> Result<()> {
+    pub(crate) fn note_withdrawal(&self, event: &str, project: &PlainName) -> Result<()> {
         if !self.root.join("proposals").exists() {
             return Ok(());
         }
         let _lock = self.lock_queue()?;
-        for row in self.proposals(progress)? {
+        for row in self.proposals()? {
             let proposal = &row.proposal;
             let is_applied =
                 matches!(proposal.status, ProposalStatus::Accepted | ProposalStatus::AutoApplied);
             if is_applied && proposal.suggestion.project == *project && proposal.event_id() == event
             {
                 row.update(&json!({ "status": ProposalStatus::Rejected }))?;
-                self.audit(
-                    &proposal.id,
-                    Some(proposal),
-                    Method::Reject,
-                    &Ok(ReviewOutcome::Withdrawn),
-                )?;
+                let outcome = Ok(ReviewOutcome::Withdrawn);
+                self.audit(&proposal.id, Some(proposal), Method::Reject, &outcome)?;
             }
         }
         Ok(())
@@ -106,12 +96,8 @@ impl Dreaming {
         let outcome = match proposal.status {
             ProposalStatus::Pending => ReviewOutcome::Rejected,
             ProposalStatus::AutoApplied if row.is_dwelling(self) => {
-                if self
-                    .store
-                    .read(&proposal.suggestion.project)?
-                    .event(&proposal.event_id())
-                    .is_none()
-                {
+                let log = self.store.read(&proposal.suggestion.project)?;
+                if log.event(&proposal.event_id()).is_none() {
                     refuse!(
                         "another program applied {}; find its write with `ccgm learnings search \
                          --include-dwelling`, and `ccgm learnings withdraw` that",

@@ -1,21 +1,20 @@
 //! What each run did. Nobody watches a scheduled run, so `ccgm dream status` and `ccgm doctor` read
 //! its result from here, and a digest keeps it in a form for people.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Dreaming, Progress};
+use super::{Dreaming, StateVersion};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::jsonl;
 use crate::base::text::template;
 use crate::builtin::learnings::sanitize;
 use crate::check::lint::machine::MINING_FAILING;
 
-const VERSION: u32 = 1;
 const FILE: &str = "last-run.json";
 const MAX_ERROR_CHARS: usize = 1000;
 
@@ -35,17 +34,11 @@ pub(crate) struct MiningRun {
     pub(crate) proposals: Vec<Value>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct RunsFile {
-    version: u32,
+    version: StateVersion,
     last_run: Option<MiningRun>,
     failures_in_a_row: usize,
-}
-
-impl Default for RunsFile {
-    fn default() -> Self {
-        Self { version: VERSION, last_run: None, failures_in_a_row: 0 }
-    }
 }
 
 /// Its fields are the keys of `ccgm dream status --format json`.
@@ -77,14 +70,14 @@ impl Dreaming {
         // A damaged file holds nothing that is worth failing a run for.
         let earlier = self.last_run().unwrap_or_default().failures_in_a_row;
         let failures_in_a_row = if error.is_some() { earlier + 1 } else { 0 };
-        let stored = RunsFile { version: VERSION, last_run: Some(run), failures_in_a_row };
+        let stored = RunsFile { last_run: Some(run), failures_in_a_row, ..RunsFile::default() };
         jsonl::write_json(&self.state(FILE), &stored)
     }
 
-    pub(crate) fn overview(&self, progress: &dyn Progress) -> Result<Overview> {
+    pub(crate) fn overview(&self) -> Result<Overview> {
         let RunsFile { last_run, failures_in_a_row, .. } = self.last_run()?;
         let digest = last_run.as_ref().and_then(|run| Some(self.digest_path(run.started_at?)));
-        let rows = self.proposals(progress)?;
+        let rows = self.proposals()?;
         let pending = rows.iter().filter(|row| row.is_pending()).map(|row| summary(&row.fields));
         Ok(Overview { last_run, failures_in_a_row, digest, pending: pending.collect() })
     }
@@ -103,7 +96,7 @@ impl Dreaming {
     fn last_run(&self) -> Result<RunsFile> {
         let path = self.state(FILE);
         let stored: RunsFile = jsonl::read_json(&path)?;
-        ensure!(stored.version == VERSION, "{path} is from a newer ccgm; upgrade it");
+        stored.version.ensure_known(&path)?;
         Ok(stored)
     }
 

@@ -10,8 +10,8 @@ use itertools::Itertools;
 use jiff::ToSpan;
 use serde_json::Value;
 
+use super::Dreaming;
 use super::mine::EVIDENCE_DAYS;
-use super::{Dreaming, Progress};
 use crate::base::fs::{self, At, Optional};
 use crate::base::jsonl;
 
@@ -20,7 +20,7 @@ const INJECTION_LOG_DAYS: i64 = 90;
 
 impl Dreaming {
     /// Removes the evidence that has expired, and archives old proposals.
-    pub(crate) fn tidy(&self, progress: &dyn Progress) -> Result<()> {
+    pub(crate) fn tidy(&self) -> Result<()> {
         let dir = self.state("evidence");
         for name in fs::list(&dir)?.iter().filter(|name| name.ends_with(".json")) {
             let path = dir.join(name);
@@ -30,14 +30,14 @@ impl Dreaming {
                 std::fs::remove_file(&path).at("remove", &path)?;
             }
         }
-        self.archive_proposals(progress)
+        self.archive_proposals()
     }
 
     /// An archived proposal cannot be changed, so a file waits until all of its are decided.
-    fn archive_proposals(&self, progress: &dyn Progress) -> Result<()> {
+    fn archive_proposals(&self) -> Result<()> {
         let _lock = self.lock_queue()?;
         let limit = self.today() - UNARCHIVED_DAYS.days();
-        let rows = self.proposals(progress)?;
+        let rows = self.proposals()?;
         let days = rows.iter().filter_map(|row| Some((row.day.filter(|&day| day < limit)?, row)));
         for (day, rows) in days.into_group_map() {
             let path = self.queue_path(day);

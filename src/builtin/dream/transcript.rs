@@ -2,12 +2,11 @@
 //! correction that followed it. Most rows are of no interest, and many are of no known type.
 
 use std::collections::VecDeque;
-use std::sync::LazyLock;
 
 use camino::Utf8Path;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 use super::api::ApiKey;
@@ -31,15 +30,17 @@ const FIX_COMMANDS: usize = 6;
 const DECLINED: &str = "The user doesn't want to proceed";
 const EDITORS: [&str; 4] = ["Edit", "MultiEdit", "NotebookEdit", "Write"];
 
-static CORRECTION: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?xi) (?-u:\b) (?: no, | (?:
+fn is_correction(words: &str) -> bool {
+    let phrases = regex!(
+        r"(?xi) (?-u:\b) (?: no, | (?:
           no\ wait | actually,?\ no | not\ (?:that|correct|what\ i)
         | that(?:['’]s|\ is)\ (?:not|wrong) | that\ isn['’]t
         | (?:don['’]t|do\ not)\ do\ that | please\ (?:don['’]t|do\ not)
         | (?:revert|undo|stop\ doing)\ that | (?:you|that)\ broke
-        | incorrect | wrong\ approach ) (?-u:\b) )";
-    Regex::new(pattern).expect("the pattern is a constant")
-});
+        | incorrect | wrong\ approach ) (?-u:\b) )"
+    );
+    phrases.is_match(words)
+}
 
 /// Whether a hook of ccgm wrote `error`. Such a message already says what to do instead, each time
 /// it applies, so a learning would only repeat it.
@@ -195,7 +196,7 @@ impl TranscriptReader<'_> {
         if let Some((failure, turn)) = self.latest.take()
             && self.turn - turn <= CORRECTION_TURNS
         {
-            if CORRECTION.is_match(words) {
+            if is_correction(words) {
                 let words = self.excerpt(words);
                 self.found.entry(failure).and_modify(|seen| seen.correction = Some(words));
             } else {

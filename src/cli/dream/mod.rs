@@ -106,7 +106,7 @@ impl Args {
 }
 
 fn status(dreaming: &Dreaming, format: Format) -> Result<()> {
-    let overview = dreaming.overview(&Stderr)?;
+    let overview = dreaming.overview()?;
     match format {
         Format::Human => out!("{}", overview.to_text()?),
         Format::Json => outln!("{}", serde_json::to_string_pretty(&overview)?),
@@ -116,7 +116,7 @@ fn status(dreaming: &Dreaming, format: Format) -> Result<()> {
 
 fn list(dreaming: &Dreaming, all: bool, json: bool) -> Result<()> {
     let before = Some(dreaming.today() - LISTED_DAYS.days());
-    let rows = dreaming.proposals(&Stderr)?;
+    let rows = dreaming.proposals()?;
     let (shown, hidden): (Vec<_>, Vec<_>) = (rows.iter()).partition(|row| {
         all || row.is_dwelling(dreaming) || (row.is_pending() && row.day > before)
     });
@@ -140,7 +140,7 @@ impl Ids {
     fn decide(self, env: &Env, dreaming: &Dreaming, method: Method) -> Result<()> {
         let agent = env.agent()?;
         for id in self.ids {
-            match dreaming.decide(&id, method, &agent, &Stderr)? {
+            match dreaming.decide(&id, method, &agent)? {
                 ReviewOutcome::Applied(event) => {
                     outln!("Applied {id}; see `ccgm learnings show {event}`.")
                 }

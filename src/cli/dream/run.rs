@@ -5,7 +5,6 @@ use camino::Utf8PathBuf;
 use itertools::Itertools;
 use jiff::civil::Date;
 
-use super::Stderr;
 use crate::base::fs::{self, Optional};
 use crate::base::http::Network;
 use crate::base::text::{count, env_value};
@@ -58,7 +57,7 @@ impl Args {
         let result = self.mine(env, &dreaming, &mut run);
         run.cost_usd = spent() - spent_before;
         dreaming.record_run(run, result.as_ref().err()).unwrap_or_else(warn);
-        dreaming.tidy(&Stderr).unwrap_or_else(warn);
+        dreaming.tidy().unwrap_or_else(warn);
         result
     }
 
@@ -78,28 +77,22 @@ impl Args {
             Some(dir) => dir.map(Backend::Saved),
             None => key.as_ref().map(api).transpose()?.map(Backend::Api),
         };
-        let model = backend.map(|backend| Model {
-            dreaming,
-            settings: &settings,
-            backend,
-            progress: &Stderr,
-        });
+        let model = backend.map(|backend| Model { dreaming, settings: &settings, backend });
 
-        let mined = dreaming.mine(&settings, key.as_ref(), &Stderr)?;
+        let mined = dreaming.mine(&settings, key.as_ref())?;
         if self.dry_run {
             return preview(dreaming, model.as_ref(), &mined);
         }
         run.projects = mined.len();
         run.transcripts = mined.iter().map(|mined| mined.transcripts).sum();
-        let Analysed { suggestions, done, faults } = match &model {
+        let analysed = match &model {
             Some(model) => model.analyse(&mined),
-            None => {
-                offline::analyse(&mined).map(|suggestions| Analysed::complete(suggestions, &mined))
-            }
-        }
-        .unwrap_or_else(Analysed::failed);
+            None => offline::analyse(&mined),
+        };
+        let Analysed { suggestions, done, faults } = analysed
+            .unwrap_or_else(|fault| Analysed { faults: vec![fault], ..Analysed::default() });
         let day = self.force_day.unwrap_or_else(|| dreaming.today());
-        run.proposals = dreaming.propose(suggestions, day, &Stderr)?;
+        run.proposals = dreaming.propose(suggestions, day)?;
         done.into_iter().try_for_each(|mined| dreaming.advance(mined))?;
         match run.proposals.len() {
             0 if mined.is_empty() => {
@@ -114,8 +107,7 @@ impl Args {
         }
         let optimistic = &settings.optimistic_integration;
         if optimistic.enabled {
-            run.applied =
-                dreaming.integrate(day, optimistic.dwell_hours, &env.agent()?, &Stderr)?;
+            run.applied = dreaming.integrate(day, optimistic.dwell_hours, &env.agent()?)?;
             outln!("Applied {} automatically.", count(run.applied, "proposal"));
         }
         if !faults.is_empty() {
@@ -127,7 +119,7 @@ impl Args {
 
 fn preview(dreaming: &Dreaming, model: Option<&Model>, mined: &[Mined]) -> Result<()> {
     let Some(model) = model else {
-        let proposals = dreaming.admit(offline::analyse(mined)?, &Stderr)?;
+        let proposals = dreaming.admit(offline::analyse(mined)?.suggestions)?;
         out!("{}", queue::to_text(dreaming, &proposals.iter().collect_vec())?);
         errln!("Would send nothing, and add {}.", count(proposals.len(), "proposal"));
         return Ok(());

@@ -13,6 +13,7 @@ use serde_json::json;
 
 use super::Env;
 use super::console::{out, outln, warn};
+use super::dream::Stderr;
 use crate::base::refusal::refuse;
 use crate::base::text::count;
 use crate::builtin::dream::Dreaming;
@@ -107,7 +108,7 @@ impl Env {
 
     pub(super) fn dreaming(&self) -> Result<Dreaming> {
         let root = self.state_dir("CCGM_DREAMING_DIR", "dreaming")?;
-        Ok(Dreaming { root, store: self.learnings()?, now: Timestamp::now() })
+        Ok(Dreaming { root, store: self.learnings()?, now: Timestamp::now(), progress: &Stderr })
     }
 
     pub(super) fn project_at(&self, dir: &Utf8Path) -> PlainName {

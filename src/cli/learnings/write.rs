@@ -13,7 +13,6 @@ use crate::builtin::learnings::write::{Author, Denied, Draft, Dwell, Grounds, Le
 use crate::builtin::learnings::{PlainName, Store};
 use crate::cli::Env;
 use crate::cli::console::{self, errln, outln};
-use crate::cli::dream::Stderr;
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
@@ -157,7 +156,7 @@ impl Command {
             Err(error) => return error.downcast().map(report),
         };
         if let LearningChange::Withdraw(event) = &change {
-            env.dreaming()?.note_withdrawal(event, &slug, &Stderr)?;
+            env.dreaming()?.note_withdrawal(event, &slug)?;
         }
         let receipt = match change {
             LearningChange::Add(_) => {
