@@ -16,9 +16,9 @@ use crate::base::fs;
 use crate::base::jsonl;
 use crate::base::text::count;
 use crate::builtin::learnings::event::stamp;
-use crate::builtin::learnings::session::{self, TranscriptStart};
 use crate::builtin::learnings::{PlainName, sanitize};
 use crate::builtin::worktree;
+use crate::model::claude::transcript::{TranscriptStart, all_in, origin};
 
 const WATERMARKS: &str = "last-dreamed.json";
 /// A failure that has not recurred for this long is forgotten.
@@ -104,19 +104,16 @@ impl Dreaming {
         let oldest = watermarks.values().copied().fold(first_run, Timestamp::min);
         let mut projects = HashMap::new();
         let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for folder in fs::list(&self.store.transcripts)? {
-            for path in transcripts_in(&self.store.transcripts.join(folder))? {
-                let opened = TranscriptFile::open(path, oldest);
-                let opened = opened.inspect_err(|error| self.progress.warn(&error.to_string()));
-                let Ok(Some(transcript)) = opened else { continue };
-                let project = projects.entry(transcript.origin.cwd.clone());
-                let project =
-                    project.or_insert_with_key(|cwd| PlainName::project_at(checkout(cwd)));
-                let is_wanted = settings.scopes.is_empty() || settings.scopes.contains(project);
-                let since = watermarks.get(project.as_str()).unwrap_or(&first_run);
-                if is_wanted && transcript.modified > *since {
-                    found.entry(project.clone()).or_default().push(transcript);
-                }
+        for path in all_in(&self.store.transcripts)? {
+            let opened = TranscriptFile::open(path, oldest);
+            let opened = opened.inspect_err(|error| self.progress.warn(&error.to_string()));
+            let Ok(Some(transcript)) = opened else { continue };
+            let project = projects.entry(transcript.origin.cwd.clone());
+            let project = project.or_insert_with_key(|cwd| PlainName::project_at(checkout(cwd)));
+            let is_wanted = settings.scopes.is_empty() || settings.scopes.contains(project);
+            let since = watermarks.get(project.as_str()).unwrap_or(&first_run);
+            if is_wanted && transcript.modified > *since {
+                found.entry(project.clone()).or_default().push(transcript);
             }
         }
         Ok(found)
@@ -127,7 +124,7 @@ impl TranscriptFile {
     /// `None` when it has not changed `since`, or names no folder.
     fn open(path: Utf8PathBuf, since: Timestamp) -> Result<Option<Self>> {
         let modified = Timestamp::from_millisecond(fs::modified(&path)?.as_millisecond())?;
-        let origin = if modified > since { session::origin(&path)? } else { None };
+        let origin = if modified > since { origin(&path)? } else { None };
         Ok(origin.map(|origin| Self { path, modified, origin }))
     }
 
@@ -147,21 +144,6 @@ impl TranscriptFile {
         }
         Ok(())
     }
-}
-
-/// The transcripts in one project's folder: `SESSION.jsonl` and `SESSION/subagents/**/*.jsonl`.
-fn transcripts_in(folder: &Utf8Path) -> fs::Result<Vec<Utf8PathBuf>> {
-    let mut paths = Vec::new();
-    for name in fs::list(folder)? {
-        let path = folder.join(name);
-        let subagents = path.join("subagents");
-        if subagents.is_dir() {
-            paths.extend(fs::walk(&subagents)?.into_iter().map(|file| subagents.join(file)));
-        }
-        paths.push(path);
-    }
-    paths.retain(|path| path.extension() == Some("jsonl"));
-    Ok(paths)
 }
 
 /// A worktree is often gone by night, and its session then belongs to the checkout that held it.

@@ -1,5 +1,5 @@
 //! Reads one transcript a row at a time, and notes each failure with the command or the
-//! correction that followed it. Most rows are of no interest, and many are of no known type.
+//! correction that followed it.
 
 use std::collections::VecDeque;
 
@@ -16,6 +16,7 @@ use crate::base::fs;
 use crate::base::jsonl::Lines;
 use crate::base::text::first_chars;
 use crate::builtin::learnings::sanitize;
+use crate::model::claude::transcript::{HookOutcome, HookRow, blocks, text};
 
 const EXCERPT_CHARS: usize = 400;
 /// Redaction sees this much, so that an excerpt never ends inside a credential.
@@ -76,7 +77,7 @@ pub(super) fn read(
 struct TranscriptReader<'a> {
     key: Option<&'a ApiKey>,
     found: IndexMap<ToolFailure, Sighting>,
-    calls: VecDeque<ToolCall>,
+    calls: VecDeque<UnansweredCall>,
     /// Messages of the model and prompts so far. One message may take several rows.
     turn: usize,
     message_id: Value,
@@ -86,7 +87,7 @@ struct TranscriptReader<'a> {
 }
 
 #[derive(Default)]
-struct ToolCall {
+struct UnansweredCall {
     id: String,
     tool: String,
     command: Option<String>,
@@ -113,27 +114,21 @@ impl TranscriptReader<'_> {
             "assistant" => self.assistant(&row["message"]),
             "user" => self.user(row),
             "system" => {
-                for error in items(&row["hookErrors"]) {
+                for error in row["hookErrors"].as_array().into_iter().flatten() {
                     self.fail(FailureKind::HookError, "Stop", None, &text(error));
                 }
                 if row["preventedContinuation"] == true {
-                    self.fail(
-                        FailureKind::PreventedContinuation,
-                        "Stop",
-                        None,
-                        &text(&row["stopReason"]),
-                    );
+                    let reason = text(&row["stopReason"]);
+                    self.fail(FailureKind::PreventedContinuation, "Stop", None, &reason);
                 }
             }
-            // A Stop hook's error comes again in the `system` row.
-            "attachment" if row["attachment"]["hookEvent"] != "Stop" => {
-                let hook = &row["attachment"];
-                let error = match hook["type"].as_str() {
-                    Some("hook_non_blocking_error") => &hook["stderr"],
-                    Some("hook_blocking_error") => &hook["blockingError"]["blockingError"],
-                    _ => return,
-                };
-                self.fail(FailureKind::HookError, &text(&hook["hookName"]), None, &text(error));
+            "attachment" => {
+                // A Stop hook's error comes again in the `system` row.
+                if let Some(hook) = HookRow::of(row).filter(|hook| hook.event != Some("Stop"))
+                    && matches!(hook.outcome, HookOutcome::Failed | HookOutcome::Blocked)
+                {
+                    self.fail(FailureKind::HookError, hook.name.unwrap_or(""), None, &hook.error);
+                }
             }
             _ => {}
         }
@@ -150,7 +145,7 @@ impl TranscriptReader<'_> {
             if self.calls.len() == MAX_UNANSWERED_CALLS {
                 self.calls.pop_front();
             }
-            self.calls.push_back(ToolCall {
+            self.calls.push_back(UnansweredCall {
                 id: field(&block["id"]).unwrap_or_default(),
                 tool: field(&block["name"]).unwrap_or_default(),
                 command: field(&block["input"]["command"]),
@@ -172,12 +167,8 @@ impl TranscriptReader<'_> {
                 self.ran(command, has_failed);
             }
             if has_failed {
-                self.fail(
-                    FailureKind::ToolError,
-                    &call.tool,
-                    call.command,
-                    &text(&result["content"]),
-                );
+                let error = text(&result["content"]);
+                self.fail(FailureKind::ToolError, &call.tool, call.command, &error);
             } else if EDITORS.contains(&&*call.tool) {
                 // From here on, the edit may be what makes a command work.
                 self.settle(|_| true);
@@ -278,24 +269,6 @@ impl TranscriptReader<'_> {
     fn finish(mut self) -> IndexMap<ToolFailure, Sighting> {
         self.settle(|_| true);
         self.found
-    }
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn blocks<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    items(content).iter().filter(move |block| block["type"] == kind)
-}
-
-/// Content is a string or a list of blocks.
-fn text(content: &Value) -> String {
-    match content {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        Value::Array(_) => blocks(content, "text").map(|block| text(&block["text"])).join("\n"),
-        other => other.to_string(),
     }
 }
 

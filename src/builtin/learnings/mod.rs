@@ -12,7 +12,6 @@ pub(crate) mod projection;
 pub(crate) mod reminder;
 pub(crate) mod sanitize;
 pub(crate) mod search;
-pub(crate) mod session;
 pub(crate) mod store;
 pub(crate) mod write;
 

@@ -12,12 +12,13 @@ use super::event::{
     self, Confidence, Learning, LearningEvent, LearningKind, LearningSource, Op, nullable, stamp,
 };
 use super::projection::{Head, Heads, Log};
-use super::{PlainName, Store, history, sanitize, session, store};
+use super::{PlainName, Store, history, sanitize, store};
 use crate::base::fs;
 use crate::base::json::map_strings;
 use crate::base::jsonl;
 use crate::base::refusal::refuse;
 use crate::base::text::sha256;
+use crate::model::claude::transcript;
 
 /// The most tags, files or sessions of one event, and the most characters of each.
 const MAX_ITEMS: usize = 100;
@@ -201,7 +202,7 @@ impl Store {
         ensure!(!chain.iter().any(cites), "{need}, and this learning already cites {session}");
         for folder in fs::list(&self.transcripts)? {
             let path = self.transcripts.join(folder).join(format!("{session}.jsonl"));
-            if let Some(origin) = session::origin(&path)? {
+            if let Some(origin) = transcript::origin(&path)? {
                 return PlainName::agent_at(&origin.cwd);
             }
         }

@@ -1,4 +1,4 @@
-//! The runs of hooks that a transcript records. A run that succeeds and prints nothing has no row.
+//! The runs of hooks that a transcript records.
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -6,6 +6,7 @@ use memchr::memmem;
 use serde_json::Value;
 
 use crate::base::json;
+use crate::model::claude::transcript::{HookOutcome, HookRow};
 use crate::model::session::Hook;
 
 /// Follows `[COMMAND]: failed` or `[COMMAND]: timed out` where a failure has blocked something.
@@ -19,21 +20,21 @@ const MARKS: [&str; 5] = [
     BLOCKED,
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Ending {
+    #[default]
     Succeeded,
     Failed,
     TimedOut,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct RecordedRun {
     /// Of its row.
     pub(super) id: Option<String>,
     pub(super) time: Timestamp,
-    /// The event and what it was about, as in `PreToolUse:Bash`.
+    /// These two are those of a [`HookRow`].
     name: Option<String>,
-    /// The hook's `statusMessage`, or else its command. The row of an async hook has neither.
     pub(super) label: Option<String>,
     pub(super) ending: Ending,
     pub(super) status: Option<i64>,
@@ -59,45 +60,36 @@ pub(super) fn find(bytes: &[u8]) -> Vec<RecordedRun> {
 
 impl RecordedRun {
     fn read(row: &Value) -> Option<Self> {
-        let attachment = &row["attachment"];
-        let text = |key: &str| attachment[key].as_str().map(str::to_owned);
-        let error = text("stderr").unwrap_or_default();
-        let run = Self {
+        let mut run = Self {
             id: row["uuid"].as_str().map(str::to_owned),
             time: row["timestamp"].as_str()?.parse().ok()?,
-            name: text("hookName").or_else(|| text("hookEvent")),
-            label: text("command"),
-            ending: Ending::Failed,
-            status: attachment["exitCode"].as_i64(),
-            error: error.trim_start_matches("Failed with non-blocking status code: ").to_owned(),
-            has_blocked: false,
+            ..Self::default()
         };
-        match attachment["type"].as_str() {
-            Some("hook_non_blocking_error") => Some(run),
-            // Without `timedOut`, the user has interrupted it.
-            Some("hook_cancelled") if attachment["timedOut"] == true => {
-                let seconds = attachment["timeoutMs"].as_f64().unwrap_or_default() / 1000.0;
-                let error = format!("no answer within {seconds} s");
-                Some(Self { ending: Ending::TimedOut, error, ..run })
-            }
-            Some("hook_success" | "async_hook_response") => {
-                // A script that loses a program often goes on, and exits with 0.
-                let has_failed = run.missing_program().is_some()
-                    || run.status.is_some_and(|status| !matches!(status, 0 | 2));
-                Some(if has_failed { run } else { Self { ending: Ending::Succeeded, ..run } })
-            }
-            _ => run.blocking(row),
-        }
+        let Some(hook) = HookRow::of(row) else {
+            let results = row["message"]["content"].as_array().into_iter().flatten();
+            let errors = results.filter(|block| block["is_error"] == true);
+            let texts = errors.map(|block| &block["content"]).chain([&row["content"]]);
+            return run
+                .blocking(texts.filter_map(Value::as_str).find(|text| text.contains(BLOCKED))?);
+        };
+        run.name = hook.name.or(hook.event).map(str::to_owned);
+        (run.label, run.status) = (hook.label.map(str::to_owned), hook.status);
+        run.error = hook.error.trim_start_matches("Failed with non-blocking status code: ").into();
+        // A script that loses a program often goes on, and exits with 0.
+        let has_failed = run.missing_program().is_some()
+            || run.status.is_some_and(|status| !matches!(status, 0 | 2));
+        run.ending = match hook.outcome {
+            HookOutcome::Ended if !has_failed => Ending::Succeeded,
+            HookOutcome::Ended | HookOutcome::Failed => Ending::Failed,
+            HookOutcome::TimedOut => Ending::TimedOut,
+            HookOutcome::Blocked => return run.blocking(&hook.error),
+        };
+        Some(run)
     }
 
     /// Reads the message with which the client blocks something because a hook has failed.
-    fn blocking(self, row: &Value) -> Option<Self> {
-        let results = row["message"]["content"].as_array().into_iter().flatten();
-        let errors = results.filter(|block| block["is_error"] == true);
-        let others = [&row["content"], &row["attachment"]["blockingError"]["blockingError"]];
-        let texts = errors.map(|block| &block["content"]).chain(others);
-        let (before, after) =
-            texts.filter_map(Value::as_str).find_map(|t| t.split_once(BLOCKED))?;
+    fn blocking(self, message: &str) -> Option<Self> {
+        let (before, after) = message.split_once(BLOCKED)?;
         let (opening, rest) = before.split_once('[')?;
         let (label, verb) = rest.rsplit_once("]: ")?;
         let details = after.trim_start_matches("\"block\"").trim_start_matches([':', '.']).trim();

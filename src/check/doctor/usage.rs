@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::loads::Loads;
 use crate::base::jsonl::Lines;
 use crate::base::{fs, json};
-use crate::model::claude::mcp;
+use crate::model::claude::{mcp, transcript};
 use crate::model::session::tokens;
 
 pub(super) const DAYS: i64 = 30;
@@ -46,15 +46,15 @@ impl Used {
 
 /// What one transcript records.
 #[derive(Debug, Default)]
-struct Transcript {
+struct RecordedUses {
     /// Each use with its row's id and its place in the row. A resumed session repeats earlier rows.
     uses: Vec<(Option<(String, usize)>, Used)>,
     /// The characters that a server added to the context: its tools' names, or its instructions.
-    listings: Vec<((Used, Listed), usize)>,
+    listings: Vec<((Used, ServerPart), usize)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Listed {
+enum ServerPart {
     Tools,
     Instructions,
 }
@@ -67,16 +67,12 @@ pub(super) fn count(
     loads: &mut Loads,
 ) -> (usize, Vec<fs::Error>) {
     let since = now - SignedDuration::from_hours(24 * DAYS);
-    let (paths, mut errors) = match fs::walk(folder) {
+    let (mut paths, mut errors) = match transcript::all_in(folder) {
         Ok(paths) => (paths, Vec::new()),
         Err(error) => (Vec::new(), vec![error]),
     };
-    let paths =
-        paths.iter().filter(|path| path.extension() == Some("jsonl")).map(|path| folder.join(path));
-
-    let paths =
-        paths.filter(|path| fs::modified(path).is_ok_and(|time| time >= since)).collect_vec();
-    let read: Vec<_> = paths.par_iter().map(|path| Transcript::read(path, since)).collect();
+    paths.retain(|path| fs::modified(path).is_ok_and(|time| time >= since));
+    let read: Vec<_> = paths.par_iter().map(|path| RecordedUses::read(path, since)).collect();
     let (transcripts, failed): (Vec<_>, Vec<_>) = read.into_iter().partition_result();
     errors.extend(failed);
 
@@ -96,7 +92,7 @@ pub(super) fn count(
     }
     for item in &mut loads.mcp_servers {
         let server = Used::server(&item.name);
-        let chars = [Listed::Tools, Listed::Instructions].into_iter();
+        let chars = [ServerPart::Tools, ServerPart::Instructions].into_iter();
         let chars = chars.filter_map(|part| listings.get(&(server.clone(), part)).copied());
         item.tokens = chars.reduce(|a, b| a + b).map(tokens::of_chars);
         item.uses = Some(uses(server));
@@ -104,7 +100,7 @@ pub(super) fn count(
     (transcripts.len(), errors)
 }
 
-impl Transcript {
+impl RecordedUses {
     fn read(path: &Utf8Path, since: Timestamp) -> fs::Result<Self> {
         let marks = MARKS.map(memmem::Finder::new);
         let (mut transcript, mut lines) = (Self::default(), Lines::open(path)?);
@@ -140,12 +136,12 @@ impl Transcript {
         let texts =
             |key| attachment[key].as_array().into_iter().flatten().filter_map(Value::as_str);
         let (part, listed) = match attachment["type"].as_str() {
-            Some("deferred_tools_delta") => (Listed::Tools, "addedLines"),
-            Some("mcp_instructions_delta") => (Listed::Instructions, "addedBlocks"),
+            Some("deferred_tools_delta") => (ServerPart::Tools, "addedLines"),
+            Some("mcp_instructions_delta") => (ServerPart::Instructions, "addedBlocks"),
             _ => return,
         };
         let sizes = texts("addedNames").zip(texts(listed)).filter_map(|(name, text)| {
-            let server = if part == Listed::Tools { mcp::split_tool(name)?.0 } else { name };
+            let server = if part == ServerPart::Tools { mcp::split_tool(name)?.0 } else { name };
             Some(((Used::server(server), part), text.chars().count() + "\n".len()))
         });
         self.listings.extend(sizes.into_grouping_map().sum());

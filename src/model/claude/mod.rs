@@ -24,4 +24,5 @@ pub(crate) mod settings;
 pub(crate) mod settings_table;
 pub(crate) mod shape;
 pub(crate) mod state_file;
+pub(crate) mod transcript;
 pub(crate) mod yaml;
