@@ -65,11 +65,6 @@ pub(crate) fn trim(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
 
-/// The end of a log, long enough to hold its last record. The first line may be cut.
-pub(crate) fn tail(path: &Utf8Path) -> fs::Result<Vec<u8>> {
-    last_bytes(path, 256 << 10)
-}
-
 /// At most `length` bytes from the end of a file. A missing file has none.
 pub(crate) fn last_bytes(path: &Utf8Path, length: u64) -> fs::Result<Vec<u8>> {
     let mut tail = Vec::new();

@@ -135,7 +135,7 @@ impl Dreaming {
             event_id: Some(proposal.event_id()),
             session: sessions.first().cloned(),
             evidence_sessions: sessions,
-            trigger: row.fields.get("trigger").cloned(),
+            trigger: row.fields["trigger"].clone(),
             ..provenance
         };
         let id = self.write(&proposal.suggestion.change()?, proposal, agent, provenance)?;

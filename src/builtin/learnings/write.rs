@@ -23,6 +23,8 @@ use crate::model::claude::transcript;
 /// The most tags, files or sessions of one event, and the most characters of each.
 const MAX_ITEMS: usize = 100;
 const MAX_ITEM_CHARS: usize = 300;
+/// The end of a shard that is this long holds its last event.
+const MAX_EVENT_BYTES: u64 = 256 << 10;
 
 /// A learning as its author gave it. What is absent comes from the one it replaces, or a default.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -70,7 +72,7 @@ pub(crate) struct Grounds {
     pub(crate) auto: bool,
     pub(crate) dwell_until: Option<Timestamp>,
     pub(crate) reviewed_by: Option<&'static str>,
-    pub(crate) trigger: Option<Value>,
+    pub(crate) trigger: Value,
 }
 
 /// How long a write waits before it takes effect. Given in hours.
@@ -139,16 +141,14 @@ impl Store {
         if change.target().is_some() || provenance.event_id.is_some() {
             let log = self.read(project)?;
             if let Some(done) = provenance.event_id.as_deref().and_then(|id| log.event(id)) {
-                return Ok(WrittenEvent {
-                    id: done.id.clone(),
-                    path: self.shard(project, &by.agent),
-                });
+                let path = self.shard(project, &by.agent);
+                return Ok(WrittenEvent { id: done.id.clone(), path });
             }
             self.check(&mut entry, &log, provenance, now)?;
         }
         let id = provenance.event_id.clone().unwrap_or_else(event::new_id);
         let path = self.shard(project, &entry.agent);
-        let time = next_time(&jsonl::tail(&path)?, now)?;
+        let time = next_time(&jsonl::last_bytes(&path, MAX_EVENT_BYTES)?, now)?;
         jsonl::append(&path, entry.to_json(&id, time, by)?)?;
         Ok(WrittenEvent { id, path })
     }
@@ -352,15 +352,7 @@ impl PendingEvent<'_> {
             ("dwell_until", json!(provenance.dwell_until.map(stamp))),
             ("evidence_sessions", json!((!sessions.is_empty()).then_some(sessions))),
             ("reviewed_by", json!(provenance.reviewed_by)),
-            (
-                "trigger",
-                json!(
-                    provenance
-                        .trigger
-                        .as_ref()
-                        .map(|trigger| map_strings(trigger, sanitize::clean))
-                ),
-            ),
+            ("trigger", map_strings(&provenance.trigger, sanitize::clean)),
         ];
         for (key, value) in optional.into_iter().filter(|(_, value)| !value.is_null()) {
             row[key] = value;

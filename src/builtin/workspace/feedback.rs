@@ -36,21 +36,16 @@ pub(crate) fn post_write(target: &WriteTarget<'_>, event: &Event) -> Reply {
     let root = target.root;
     let Some((path, _)) = target.records().find_or_first(|(path, _)| root.join(path).exists())
     else {
-        return stray(target);
+        return stray(target).unwrap_or(Reply::Pass);
     };
     // A fault in `ccgm.toml` is not this write's. The stop hook reports it.
     let config = Config::load(root).unwrap_or_default();
     // The process ends next, so freeing thousands of records would only delay the hook.
     let records = ManuallyDrop::new(Records::load(root));
+    let before = event.text_before().or(event.has_created().then_some(""));
     let (indexed, findings) = rayon::join(
         || index::refresh(root, &records),
-        || {
-            records.check_write(
-                path,
-                event.text_before().or(event.has_created().then_some("")),
-                &config.workspace,
-            )
-        },
+        || records.check_write(path, before, &config.workspace),
     );
     let findings = config.settle(&Folder::new(root), findings);
     let summary = Summary::of(&findings);
@@ -72,25 +67,15 @@ pub(crate) fn post_write(target: &WriteTarget<'_>, event: &Event) -> Reply {
 }
 
 /// A warning for a record that missed its place in a record folder, which no later hook would show.
-fn stray(target: &WriteTarget<'_>) -> Reply {
+fn stray(target: &WriteTarget<'_>) -> Option<Reply> {
     let is_near = |path: &&Utf8PathBuf| {
         RecordKind::VARIANTS.iter().any(|kind| path.starts_with(kind.folder()))
     };
-    let finding = target
-        .inside
-        .iter()
-        .filter(is_near)
-        .find_map(|path| misplaced(&Folder::new(target.root), path));
-    let settled = finding.and_then(|finding| {
-        Config::load(target.root)
-            .unwrap_or_default()
-            .settle(&Folder::new(target.root), vec![finding])
-            .pop()
-    });
-    settled.map_or(Reply::Pass, |finding| Reply::Context {
-        event: "PostToolUse",
-        text: finding.to_string(),
-    })
+    let tree = Folder::new(target.root);
+    let finding = target.inside.iter().filter(is_near).find_map(|path| misplaced(&tree, path))?;
+    let finding =
+        Config::load(target.root).unwrap_or_default().settle(&tree, vec![finding]).pop()?;
+    Some(Reply::Context { event: "PostToolUse", text: finding.to_string() })
 }
 
 /// Regenerates INDEX.md and checks everything, which catches what was written through a shell.

@@ -7,11 +7,10 @@ use super::places::{self, is_glob};
 use super::removal::{Removal, RemovalExtent, is_on_another_host};
 use super::unsaved::{self, FileStatus};
 use super::writes;
-use crate::base::fs;
 use crate::base::shell::Word;
+use crate::base::{fs, git};
 use crate::builtin::gate::finding::{Finding, GateAnswer};
 use crate::builtin::gate::line::Case;
-use crate::builtin::gate::repo::RepoState;
 
 const UNDOABLE: &str = "`git rm -r`, or a move to a temporary folder, can be undone.";
 
@@ -122,15 +121,15 @@ fn lost_work(
     if folder.symlink_metadata().ok()?.is_symlink() && folder == pattern {
         return None;
     }
-    let Some(repo) =
-        RepoState::around(folder).filter(|_| !pattern.iter().any(|name| name == ".git"))
+    let real = fs::resolve(folder);
+    let Some(top) = git::top_of(&real).filter(|_| !pattern.iter().any(|name| name == ".git"))
     else {
         let is_empty = folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
         let is_lost = !is_disposable && !is_empty;
         return is_lost.then(|| format!("files in {folder} that no repository tracks"));
     };
     let pattern = fs::resolve(pattern);
-    let below = pattern.strip_prefix(&repo.root).ok()?;
+    let below = pattern.strip_prefix(top).ok()?;
     let pathspecs: Vec<_> = match extent {
         RemovalExtent::Matches(names) if !names.is_empty() => {
             names.iter().map(|name| format!(":(glob){}", below.join("**").join(name))).collect()
@@ -138,7 +137,7 @@ fn lost_work(
         _ => vec![format!("./{below}")],
     };
     let pathspecs: Vec<_> = pathspecs.iter().map(String::as_str).collect();
-    let Some(changes) = unsaved::changes(case, &repo.root, &pathspecs) else {
+    let Some(changes) = unsaved::changes(case, top, &pathspecs) else {
         return (!is_disposable)
             .then(|| format!("files in {folder} that git could not be asked about"));
     };
@@ -158,7 +157,7 @@ fn lost_work(
             return Some(format!("{commits} that no remote has"));
         }
     }
-    let ignored = unsaved::ignored(case, &repo.root, &pathspecs)?;
+    let ignored = unsaved::ignored(case, top, &pathspecs)?;
     Some(unsaved::phrase("ignored file", ignored.iter().map(String::as_str)))
         .filter(|phrase| !phrase.is_empty())
 }
