@@ -9,8 +9,11 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
+use crate::base::diagnostic::suggest;
 use crate::base::fs::{self, At, Optional};
+use crate::base::text::printable;
 
 /// The rest of a longer line is passed over, so that memory does not grow with the file.
 const MAX_LINE_BYTES: u64 = 8 << 20;
@@ -99,6 +102,37 @@ pub(crate) fn append(path: &Utf8Path, line: impl std::fmt::Display) -> fs::Resul
 pub(crate) fn read_json<T: DeserializeOwned + Default>(path: &Utf8Path) -> Result<T> {
     let Some(text) = fs::read_text(path).optional()? else { return Ok(T::default()) };
     serde_json::from_str(&text).with_context(|| format!("fix or remove {path}"))
+}
+
+/// Like [`read_json`], for settings that a user writes. Other tools and other versions keep keys of
+/// their own there, so a key that `T` lacks is no error, but `warn` hears of it.
+pub(crate) fn read_settings<T: Serialize + DeserializeOwned + Default>(
+    path: &Utf8Path,
+    warn: impl Fn(&str),
+) -> Result<T> {
+    let settings: T = read_json(path)?;
+    for (key, help) in unknown_keys(&read_json(path)?, &serde_json::to_value(&settings)?) {
+        warn(&format!("`{}` in {path} is ignored; {help}", printable(&key)));
+    }
+    Ok(settings)
+}
+
+/// The dotted path of each key in `written` that `known` lacks, with advice.
+fn unknown_keys(written: &Value, known: &Value) -> Vec<(String, String)> {
+    let (Value::Object(written), Value::Object(known)) = (written, known) else {
+        return Vec::new();
+    };
+    let mut unknown = Vec::new();
+    for (key, value) in written {
+        if let Some(known) = known.get(key) {
+            let inside = unknown_keys(value, known).into_iter();
+            unknown.extend(inside.map(|(inner, help)| (format!("{key}.{inner}"), help)));
+        } else {
+            let help = suggest(key, known.keys().map(String::as_str), "ccgm has no such setting");
+            unknown.push((key.clone(), help));
+        }
+    }
+    unknown
 }
 
 pub(crate) fn write_json(path: &Utf8Path, value: &impl Serialize) -> Result<()> {

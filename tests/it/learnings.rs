@@ -276,6 +276,17 @@ fn injection_fits_the_budget_and_the_cap_whole() {
 }
 
 #[test]
+fn a_misspelt_setting_is_named_and_stops_nothing() {
+    let sandbox = Sandbox::new();
+    log(&sandbox, "Use pnpm", "");
+    sandbox.file("~/.claude/learnings/config.json", r#"{ "max_result": 3, "stale_days": 9 }"#);
+    let warning = "warning: `max_result` in [..] is ignored; did you mean `max_results`?\n";
+    for command in ["learnings search", "learnings list"] {
+        assert!(sandbox.run(command).success().stderr_eq(warning).stdout().contains("Use pnpm"));
+    }
+}
+
+#[test]
 fn the_merge_reminder_is_context_and_skips_what_did_not_land() {
     let sandbox = Sandbox::new();
     let reply = |command: &str, cwd: &str, interrupted: bool| {

@@ -274,8 +274,11 @@ impl Model<'_> {
         candidates: &[Candidate<'_>],
     ) -> Result<ModelRequest<'_>> {
         let store = &self.dreaming.store;
-        let limits =
-            store::StoreSettings { max_results: 200, token_budget: 10_000, ..store.settings()? };
+        let limits = store::StoreSettings {
+            max_results: 200,
+            token_budget: 10_000,
+            ..store.settings(|_| {})?
+        };
         let query = Query { include_stale: true, include_dwelling: true, ..Query::default() };
         let mut projection = json!({});
         for project in mined.iter().map(|mined| &mined.project).chain([&PlainName::global()]) {

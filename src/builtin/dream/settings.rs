@@ -1,9 +1,9 @@
-//! The dreaming folder's `config.json`. Other keys in it are left to the tools that wrote them.
+//! The dreaming folder's `config.json`.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Dreaming;
 use crate::base::jsonl;
@@ -23,7 +23,7 @@ const PRICES: [(f64, f64, &[&str]); 6] = [
 /// Any other model is priced like the most expensive ones, so that the daily cap still holds.
 const OTHER_PRICE: Price = Price { input_per_million: 15.0, output_per_million: 75.0 };
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct DreamSettings {
     /// The projects to mine. When empty, all that have transcripts.
@@ -43,13 +43,13 @@ pub(crate) struct DreamSettings {
 }
 
 /// US dollars for a million tokens.
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Price {
     pub(super) input_per_million: f64,
     pub(super) output_per_million: f64,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Optimistic {
     pub(crate) enabled: bool,
@@ -94,6 +94,6 @@ impl Default for Optimistic {
 
 impl Dreaming {
     pub(crate) fn settings(&self) -> Result<DreamSettings> {
-        jsonl::read_json(&self.root.join("config.json"))
+        jsonl::read_settings(&self.root.join("config.json"), |message| self.progress.warn(message))
     }
 }

@@ -22,7 +22,7 @@ pub(crate) fn injection(
     cwd: &Utf8Path,
     now: Timestamp,
 ) -> Result<Option<Injection>> {
-    let mut settings = store.settings()?;
+    let mut settings = store.settings(|_| {})?;
     settings.token_budget = settings.token_budget.min(MAX_CONTEXT_CHARS / CHARS_PER_TOKEN);
     let logs = [store.read(project)?, store.read(&PlainName::global())?];
     for log in &logs {

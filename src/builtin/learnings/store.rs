@@ -5,7 +5,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::PlainName;
@@ -28,7 +28,7 @@ pub(crate) struct Store {
 }
 
 /// The store's `config.json`.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct StoreSettings {
     pub(crate) cross_project_search: bool,
@@ -54,8 +54,9 @@ impl Default for StoreSettings {
 }
 
 impl Store {
-    pub(crate) fn settings(&self) -> Result<StoreSettings> {
-        jsonl::read_json(&self.root.join(SETTINGS))
+    /// `warn` hears of each key that is no setting.
+    pub(crate) fn settings(&self, warn: impl Fn(&str)) -> Result<StoreSettings> {
+        jsonl::read_settings(&self.root.join(SETTINGS), warn)
     }
 
     /// Changes one setting and keeps the others.

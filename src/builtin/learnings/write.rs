@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::event::{
@@ -76,7 +76,7 @@ pub(crate) struct Grounds {
 }
 
 /// How long a write waits before it takes effect. Given in hours.
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(try_from = "f64")]
 pub(crate) struct Dwell(SignedDuration);
 

@@ -106,6 +106,8 @@ impl Args {
 }
 
 fn status(dreaming: &Dreaming, format: Format) -> Result<()> {
+    // Nobody reads the warnings of a scheduled run.
+    dreaming.settings().map(drop).unwrap_or_else(warn);
     let overview = dreaming.overview()?;
     match format {
         Format::Human => out!("{}", overview.to_text()?),

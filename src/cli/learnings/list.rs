@@ -9,7 +9,7 @@ use crate::builtin::learnings::event::LearningKind;
 use crate::builtin::learnings::list::{Standing, list};
 use crate::builtin::learnings::projection::Head;
 use crate::builtin::learnings::{PlainName, Store, sanitize};
-use crate::cli::console::{errln, outln};
+use crate::cli::console::{errln, outln, warn};
 use crate::cli::{Env, Format};
 
 /// Print every learning with its state, including those that a search leaves out
@@ -43,7 +43,7 @@ impl Args {
             [] => vec![env.project_at(&env.cwd)],
             named => named.iter().unique().cloned().collect(),
         };
-        let (settings, now) = (store.settings()?, Timestamp::now());
+        let (settings, now) = (store.settings(|message| warn(message))?, Timestamp::now());
         let logs: Vec<_> = projects.iter().map(|project| store.read(project)).try_collect()?;
         logs.iter().for_each(super::warn_of_skipped_lines);
         let rows = logs.iter().flat_map(|log| list(log, &settings, now));

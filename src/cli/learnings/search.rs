@@ -69,7 +69,7 @@ impl Args {
             return Ok(());
         }
         let now = Timestamp::now();
-        let mut settings = store.settings()?;
+        let mut settings = store.settings(|message| warn(message))?;
         settings.max_results = self.max.unwrap_or(settings.max_results);
         settings.token_budget = self.budget.unwrap_or(settings.token_budget);
         let is_wide =

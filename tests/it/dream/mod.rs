@@ -83,6 +83,30 @@ fn a_mined_lesson_opens_the_next_session_once_it_is_applied() {
 }
 
 #[test]
+fn a_key_that_is_no_setting_is_named_and_stops_nothing() {
+    let sandbox = Sandbox::new();
+    let price = json!({ "input_per_million": 1, "output_per_million": 2 });
+    let mut settings = json!({
+        "scopes": null, "cost_pricing": { "own": price }, "optimistic_integration": { "dwell_hours": 1 },
+    });
+    configure(&sandbox, &settings);
+    sandbox.run("dream run").success().stderr_eq("");
+
+    settings["daily_cost_cap"] = json!(1);
+    settings["optimistic_integration"]["enable"] = json!(true);
+    settings["eligibility"] = json!({ "enabled": true });
+    configure(&sandbox, &settings);
+    for command in ["dream run", "dream status"] {
+        sandbox.run(command).success().stderr_eq(snapbox::str![[r#"
+warning: `optimistic_integration.enable` in [..]/config.json is ignored; did you mean `enabled`?
+warning: `daily_cost_cap` in [..]/config.json is ignored; ccgm has no such setting
+warning: `eligibility` in [..]/config.json is ignored; ccgm has no such setting
+
+"#]]);
+    }
+}
+
+#[test]
 fn one_session_or_no_remedy_proposes_nothing() {
     let sandbox = Sandbox::new();
     let steps = [("npm test", "no"), ("pnpm test", ""), ("make", "no")];
