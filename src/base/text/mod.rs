@@ -54,6 +54,7 @@ pub(crate) fn environment<'a>() -> Result<Environment<'a>, minijinja::Error> {
     environment.add_filter("md", markdown);
     environment.add_filter("url", url_path);
     environment.add_filter("link", link);
+    environment.add_filter("size", size);
     Ok(environment)
 }
 
@@ -226,6 +227,18 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `512 bytes`, `4.1 KB`, `38.2 MB`, `1.5 GB`.
+pub(crate) fn size(bytes: u64) -> String {
+    // From each of these limits on, the figure would be rounded to 1000.0.
+    let (unit, name) = match bytes {
+        ..1000 => return count(bytes as usize, "byte"),
+        1000..999_950 => (1e3, "KB"),
+        999_950..999_950_000 => (1e6, "MB"),
+        _ => (1e9, "GB"),
+    };
+    format!("{:.1} {name}", bytes as f64 / unit)
+}
+
 /// The candidate that `word` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(
     word: &str,
@@ -289,6 +302,12 @@ mod tests {
     fn an_env_file_gives_its_last_value_unquoted() {
         let text = "# A=0\nA=1\n export A = 'x=y' \nB=\n";
         assert_eq!((env_value(text, "A"), env_value(text, "B")), (Some("x=y"), None));
+    }
+
+    #[test]
+    fn a_size_takes_the_unit_that_fits() {
+        let sizes = [0, 4096, 999_999, 38_200_000, 1_500_000_000].map(size);
+        assert_eq!(sizes, ["0 bytes", "4.1 KB", "1.0 MB", "38.2 MB", "1.5 GB"]);
     }
 
     #[test]

@@ -17,7 +17,7 @@ use walkdir::WalkDir;
 
 use super::repository::{Repository, Worktree};
 use crate::base::fs::{self, At};
-use crate::base::text::count;
+use crate::base::text::{self, count};
 
 const FOLDER: &str = "ccgm-trash";
 const KEPT_DAYS: i64 = 30;
@@ -110,7 +110,7 @@ impl Trashed {
 impl std::fmt::Display for Trashed {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { path, files, bytes } = self;
-        write!(f, "{} ({:.1} MB) in {path}", count(*files, "file"), *bytes as f64 / 1e6)
+        write!(f, "{} ({}) in {path}", count(*files, "file"), text::size(*bytes))
     }
 }
 

@@ -307,8 +307,8 @@ fn the_report_says_what_happened_and_how_to_go_on() {
 Worktree sweep
 Default ref: origin/main
 
-REMOVED (1, 0.0 MB)
-  [..]/.claude/worktrees/open [open] -> clean, 0.0 MB
+REMOVED (1, [..] KB)
+  [..]/.claude/worktrees/open [open] -> clean, [..] KB
     branch kept (at [..]): has work that is not in origin/main
     restore: git worktree add '[..]/my café/.claude/worktrees/open' open
 

@@ -129,8 +129,8 @@ fn the_trash_is_reported_expires_and_can_be_emptied() {
 Worktree sweep
 Default ref: origin/main
 
-REMOVED (1, 0.0 MB)
-  [..]/unit [unit] -> clean, 0.0 MB
+REMOVED (1, [..] KB)
+  [..]/unit [unit] -> clean, [..] KB
     1 ignored file (2.0 MB) went to [..]/.git/ccgm-trash/[..]/unit
     branch deleted (at [..]): contained in origin/main
 
@@ -142,7 +142,7 @@ TRASH
 
 "#]]);
     assert!(!sandbox.exists(&expired) && sandbox.exists(&recent));
-    let listing = "1 file (0.0 MB) in [..]/old\n1 file (2.0 MB) in [..]/unit\n";
+    let listing = "1 file (0 bytes) in [..]/old\n1 file (2.0 MB) in [..]/unit\n";
     sandbox.run("worktree trash").success().stdout_eq(listing);
     sandbox.run("worktree trash --empty").success().stdout_eq("Deleted 2 files (2.0 MB) in [..]\n");
     assert_eq!(shell(&sandbox, TRASH, "ls"), "");
