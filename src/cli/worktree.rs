@@ -27,16 +27,16 @@ pub(super) struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Action {
-    Start(Start),
-    List(List),
-    Sweep(Sweep),
-    Trash(Trash),
+    Start(StartArgs),
+    List(ListArgs),
+    Sweep(SweepArgs),
+    Trash(TrashArgs),
 }
 
 /// Make .claude/worktrees/NAME on a new branch, and print its path
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  cd \"$(ccgm worktree start fix/login)\"")]
-struct Start {
+struct StartArgs {
     /// The name of the branch and of its folder
     name: String,
     /// The commit that the branch starts at [default: the remote default branch]
@@ -52,7 +52,7 @@ struct Start {
 /// Show each worktree and what a sweep would do with it; nothing is changed
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ccgm worktree list --format json")]
-struct List {
+struct ListArgs {
     #[command(flatten)]
     policy: Policy,
     /// How to print the list
@@ -63,7 +63,7 @@ struct List {
 /// Remove clean worktrees, and delete their branches once they are merged
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ccgm worktree sweep --worktree .claude/worktrees/fix/login")]
-struct Sweep {
+struct SweepArgs {
     /// Report what would happen and change nothing
     #[arg(long, short = 'n')]
     dry_run: bool,
@@ -82,7 +82,7 @@ struct Sweep {
 /// A sweep deletes what has been in the trash for over 30 days.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ccgm worktree trash --empty")]
-struct Trash {
+struct TrashArgs {
     /// Delete them now
     #[arg(long)]
     empty: bool,
@@ -117,7 +117,7 @@ impl Args {
     }
 }
 
-impl Start {
+impl StartArgs {
     fn run(self, repo: &Repository) -> Result<ExitCode> {
         if !self.no_fetch && !self.reuse && repo.has_origin() {
             errln!("Fetching origin");
@@ -138,7 +138,7 @@ impl Start {
     }
 }
 
-impl List {
+impl ListArgs {
     fn run(self, repo: &Repository, env: &Env) -> Result<ExitCode> {
         let report = repo.sweep(&self.policy.options(env, true)?, &env.cwd, |_| {})?;
         match self.format {
@@ -149,7 +149,7 @@ impl List {
     }
 }
 
-impl Sweep {
+impl SweepArgs {
     fn run(self, repo: &Repository, env: &Env) -> Result<ExitCode> {
         let mut options = self.policy.options(env, self.dry_run)?;
         if let Some(path) = &self.worktree {
@@ -167,7 +167,7 @@ impl Sweep {
     }
 }
 
-impl Trash {
+impl TrashArgs {
     fn run(self, repo: &Repository) -> Result<ExitCode> {
         let trash = repo.trash();
         let total = trash.total();

@@ -60,7 +60,7 @@ impl Source {
         })
     }
 
-    pub(crate) fn unreadable(path: &Utf8Path, error: &fs::Error) -> Diagnostic {
+    pub(crate) fn unreadable(path: &Utf8Path, error: &fs::FileError) -> Diagnostic {
         let message = format!("cannot read `{path}`: {}", error.cause);
         UNREADABLE.for_file(path, message, "put a readable, regular file there, or remove it")
     }

@@ -21,13 +21,13 @@ pub(crate) const STAGED_SUFFIX: &str = ".tmp";
 /// A failed file operation.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {action} {path}: {cause}")]
-pub(crate) struct Error {
+pub(crate) struct FileError {
     action: &'static str,
     path: Utf8PathBuf,
     pub(crate) cause: io::Error,
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T> = std::result::Result<T, FileError>;
 
 /// Attaches the action and the path to an I/O error.
 pub(crate) trait At<T> {
@@ -36,7 +36,7 @@ pub(crate) trait At<T> {
 
 impl<T> At<T> for io::Result<T> {
     fn at(self, action: &'static str, path: &Utf8Path) -> Result<T> {
-        self.map_err(|cause| Error { action, path: path.to_owned(), cause })
+        self.map_err(|cause| FileError { action, path: path.to_owned(), cause })
     }
 }
 

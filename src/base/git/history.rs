@@ -8,7 +8,7 @@ use std::time::Instant;
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
-use super::{Error, Git};
+use super::{Git, GitError};
 
 /// One file that one commit has changed.
 #[derive(Debug, Clone, Copy)]
@@ -59,7 +59,7 @@ impl Git {
         &self,
         command: &str,
         revisions: &[&str],
-    ) -> Result<Vec<(Utf8PathBuf, Utf8PathBuf)>, Error> {
+    ) -> Result<Vec<(Utf8PathBuf, Utf8PathBuf)>, GitError> {
         let diff = [command, "-r", "-z", "-M", "--relative", "--diff-filter=R", "--name-status"];
         let output = self.run(&[&diff, revisions, &["--"]].concat())?;
         Ok(output.split('\0').tuples().map(|(_, old, new)| (old.into(), new.into())).collect())

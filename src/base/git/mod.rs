@@ -55,14 +55,14 @@ const PROTECTED_BRANCHES: [&str; 10] = [
 ];
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
+pub(crate) enum GitError {
     #[error("cannot run git: {0}")]
     Start(#[from] std::io::Error),
     #[error("`git {command}` failed: {stderr}")]
     Failed { command: String, code: Option<i32>, stderr: String },
 }
 
-impl Error {
+impl GitError {
     /// Whether git refused the repository because another user owns it and `safe.directory` does
     /// not list it. `git config` never fails in this way; it acts as if there were no repository.
     pub(crate) fn is_unsafe_repository(&self) -> bool {
@@ -119,15 +119,15 @@ impl Git {
     }
 
     /// What the command printed, without the last newline.
-    pub(crate) fn run(&self, args: &[&str]) -> Result<String, Error> {
+    pub(crate) fn run(&self, args: &[&str]) -> Result<String, GitError> {
         let stdout = self.pipe(args, b"")?;
         Ok(String::from_utf8_lossy(&stdout).trim_end_matches('\n').to_owned())
     }
 
     /// Like [`Self::run`], for a command that answers "no" with exit code 1, as `merge-base` does.
-    pub(crate) fn query(&self, args: &[&str]) -> Result<Option<String>, Error> {
+    pub(crate) fn query(&self, args: &[&str]) -> Result<Option<String>, GitError> {
         match self.run(args) {
-            Err(Error::Failed { code: Some(1), .. }) => Ok(None),
+            Err(GitError::Failed { code: Some(1), .. }) => Ok(None),
             other => other.map(Some),
         }
     }
@@ -157,7 +157,7 @@ impl Git {
     }
 
     /// The rebase, merge or the like that is half done in this checkout.
-    pub(crate) fn operation_in_progress(&self) -> Result<Option<&'static str>, Error> {
+    pub(crate) fn operation_in_progress(&self) -> Result<Option<&'static str>, GitError> {
         let git_dir = Utf8PathBuf::from(self.run(&["rev-parse", "--absolute-git-dir"])?);
         // The full name tells the ref from a branch or a tag that happens to be called the same.
         let is_set = |name| {
@@ -183,7 +183,7 @@ impl Git {
     }
 
     /// The bytes that the command printed for `input`.
-    pub(crate) fn pipe(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, Error> {
+    pub(crate) fn pipe(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, GitError> {
         let mut command = self.command(args);
         command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
         let started = Instant::now();
@@ -203,7 +203,7 @@ impl Git {
         // The subcommand comes after any options such as `-c name=value`.
         let command = args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('='));
         let command = command.copied().unwrap_or_default().to_owned();
-        Err(Error::Failed { command, code: output.status.code(), stderr })
+        Err(GitError::Failed { command, code: output.status.code(), stderr })
     }
 
     fn log_run(&self, args: &[&str], started: Instant) {

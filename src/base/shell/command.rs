@@ -13,7 +13,7 @@ const MAX_PATH: usize = 1024;
 
 /// One simple command.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Command {
+pub(crate) struct ShellCommand {
     /// The program and its arguments. A bare assignment or redirection has none.
     pub(crate) words: Vec<Word>,
     /// The words as they were typed, with their quotes and variables.
@@ -58,7 +58,7 @@ pub(crate) enum Role {
     ForkBomb,
 }
 
-impl Command {
+impl ShellCommand {
     /// The program's base name: `git` for `/usr/bin/git`. A computed program has none.
     pub(crate) fn program(&self) -> &str {
         self.words.first().filter(|_| self.role != Role::Computed).map_or("", Word::base_name)
@@ -104,7 +104,7 @@ impl Command {
     }
 }
 
-impl std::fmt::Display for Command {
+impl std::fmt::Display for ShellCommand {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let words = self.assignments.iter().chain(&self.words).map(Word::to_string);
         let writes = self.writes.iter().map(|file| {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::state::ShellState;
 use super::syntax::{CaseArm, Conditional, Operand, Statement, Token};
 use super::walk::{Printed, Walker};
-use super::{Command, Role, Word, WordOrigin};
+use super::{Role, ShellCommand, Word, WordOrigin};
 
 impl Walker {
     pub(super) fn statement(&mut self, statement: &Statement, state: &mut ShellState) -> Printed {
@@ -37,7 +37,7 @@ impl Walker {
         self.fallible(state, false, |walker, state| walker.statement(statement, state))
     }
 
-    /// Like [`Self::unchecked`], for any walk. See [`Command::is_presumed_to_succeed`].
+    /// Like [`Self::unchecked`], for any walk. See [`ShellCommand::is_presumed_to_succeed`].
     fn fallible(
         &mut self,
         state: &mut ShellState,
@@ -197,7 +197,7 @@ impl Walker {
     fn define(&mut self, name: &str, body: &Rc<Statement>, state: &ShellState) -> Printed {
         if body.forks(name, false) {
             let words = vec![Word::new(format!("{name}()"), WordOrigin::Typed)];
-            self.record(Command { words, role: Role::ForkBomb, ..state.command() })?;
+            self.record(ShellCommand { words, role: Role::ForkBomb, ..state.command() })?;
         }
         self.functions.remove(name);
         let mut inside = ShellState { arguments: None, ..self.copy(state)? };

@@ -31,7 +31,7 @@ mod wrappers;
 
 use camino::Utf8Path;
 
-pub(crate) use command::{Command, Role, Word, WordOrigin};
+pub(crate) use command::{Role, ShellCommand, Word, WordOrigin};
 pub(crate) use grammar::{leading_words, parse};
 pub(crate) use needs::{is_built_in, is_shell_script};
 pub(crate) use options::Options;
@@ -63,7 +63,7 @@ pub(crate) enum Limit {
 
 /// Where a line starts to run.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Start<'a> {
+pub(crate) struct LineStart<'a> {
     pub(crate) cwd: &'a Utf8Path,
     pub(crate) home: &'a Utf8Path,
     /// Settles whether a `cd` can fail.
@@ -75,7 +75,7 @@ pub(crate) struct Start<'a> {
 pub(crate) struct Analysis {
     /// In the order of execution. A wrapper comes before the command that it runs, and a command
     /// that may run in several folders stands once for each.
-    pub(crate) commands: Vec<Command>,
+    pub(crate) commands: Vec<ShellCommand>,
     /// Why the line may also run something that is not among `commands`.
     pub(crate) blind_spot: Option<String>,
     /// Whether it does something that no command's words show: it reads a file through `<`, or a
@@ -84,7 +84,7 @@ pub(crate) struct Analysis {
 }
 
 /// Finds the commands of `line`, in time that is linear in the limits above.
-pub(crate) fn analyse(line: &str, start: Start<'_>) -> Result<Analysis, Limit> {
+pub(crate) fn analyse(line: &str, start: LineStart<'_>) -> Result<Analysis, Limit> {
     if line.len() > MAX_BYTES {
         return Err(Limit::Length);
     }
@@ -95,5 +95,5 @@ pub(crate) fn analyse(line: &str, start: Start<'_>) -> Result<Analysis, Limit> {
 #[cfg(test)]
 pub(crate) fn analyse_text(line: &str) -> Result<Analysis, Limit> {
     let is_dir = |dir: &Utf8Path| !dir.ends_with("missing");
-    analyse(line, Start { cwd: "/work".into(), home: "/home/me".into(), is_dir })
+    analyse(line, LineStart { cwd: "/work".into(), home: "/home/me".into(), is_dir })
 }

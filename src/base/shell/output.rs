@@ -1,9 +1,9 @@
 //! What a command prints, for the few whose output can be read off the line.
 
 use super::syntax::unescape;
-use super::{Command, Options, Word, WordOrigin};
+use super::{Options, ShellCommand, Word, WordOrigin};
 
-pub(super) fn output(command: &Command) -> Option<Word> {
+pub(super) fn output(command: &ShellCommand) -> Option<Word> {
     let args = command.args();
     match command.program() {
         "echo" => {
@@ -26,14 +26,14 @@ pub(super) fn output(command: &Command) -> Option<Word> {
 }
 
 /// What `git rev-parse --show-toplevel` prints, in a folder that exists before the line runs.
-fn repository_top(git: &Command) -> Option<Word> {
+fn repository_top(git: &ShellCommand) -> Option<Word> {
     let is_asked = git.args().iter().map(|arg| &arg.text).eq(["rev-parse", "--show-toplevel"]);
     let dir = git.dir.as_ref().filter(|dir| is_asked && !git.is_remote && dir.is_dir())?;
     let top = crate::base::git::top_of(dir)?;
     Some(Word::new(top.as_str(), WordOrigin::Expanded))
 }
 
-fn prints_shell_setup(command: &Command) -> bool {
+fn prints_shell_setup(command: &ShellCommand) -> bool {
     matches!(
         (command.program(), command.args().first().map_or("", |arg| &*arg.text)),
         ("ssh-agent", "" | "-s")

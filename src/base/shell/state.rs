@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use super::syntax::{assignment, name_length};
-use super::{Command, Options, Word, WordOrigin};
+use super::{Options, ShellCommand, Word, WordOrigin};
 
 const MAX_OTHER_DIRS: usize = 7;
 
@@ -38,14 +38,14 @@ pub(super) struct ShellState {
 
 impl ShellState {
     /// A command in this shell, without its words.
-    pub(super) fn command(&self) -> Command {
-        Command {
+    pub(super) fn command(&self) -> ShellCommand {
+        ShellCommand {
             assignments: self.inherited.clone(),
             input: self.input.clone(),
             upstream: self.upstream.clone(),
             dir: self.dir.clone(),
             is_remote: self.is_remote,
-            ..Command::default()
+            ..ShellCommand::default()
         }
     }
 
@@ -115,7 +115,11 @@ impl ShellState {
         self.other_dirs = others.unique().take(MAX_OTHER_DIRS).collect();
     }
 
-    pub(super) fn follow_builtin(&mut self, command: &Command, is_dir: impl Fn(&Utf8Path) -> bool) {
+    pub(super) fn follow_builtin(
+        &mut self,
+        command: &ShellCommand,
+        is_dir: impl Fn(&Utf8Path) -> bool,
+    ) {
         let operands = || Options::leading(command.args(), "").1;
         match command.program() {
             "cd" => self.change_dir(operands().first(), is_dir),

@@ -7,7 +7,7 @@ use super::*;
 fn commands(line: &str) -> Vec<String> {
     let analysis = analyse_text(line).unwrap();
     assert_eq!(analysis.blind_spot, None, "{line}");
-    analysis.commands.iter().map(Command::to_string).collect()
+    analysis.commands.iter().map(ShellCommand::to_string).collect()
 }
 
 #[test]
@@ -166,7 +166,7 @@ proptest! {
     fn quoted_text_is_one_word_and_no_command(soup in shell_soup()) {
         let line = format!("x {} \"$(cat <<'END'\n{soup}.\nEND\n)\"", shlex::try_quote(&soup).unwrap());
         let found = analyse_text(&line).unwrap().commands;
-        prop_assert_eq!(found.iter().map(Command::program).collect_vec(), ["cat", "x"]);
+        prop_assert_eq!(found.iter().map(ShellCommand::program).collect_vec(), ["cat", "x"]);
         let texts = found[1].args().iter().map(|word| word.text.clone()).collect_vec();
         prop_assert_eq!(texts, [soup.clone(), format!("{soup}.")]);
     }

@@ -15,7 +15,7 @@ use super::state::ShellState;
 use super::syntax::{ParseError, Redirect, SimpleCommand, Statement, Stream, assignment};
 use super::wrappers::{self, Wrapped, WrapperReach, Wrapping};
 use super::{
-    Analysis, Command, Limit, MAX_COMMANDS, MAX_EXPANSION, MAX_NESTING, Role, Start, Word,
+    Analysis, Limit, LineStart, MAX_COMMANDS, MAX_EXPANSION, MAX_NESTING, Role, ShellCommand, Word,
     WordOrigin, grammar,
 };
 use crate::base::text::one_line;
@@ -43,7 +43,7 @@ pub(super) struct Walker {
     repeats: usize,
 }
 
-pub(super) fn line(line: &str, start: Start<'_>) -> Walked<Analysis> {
+pub(super) fn line(line: &str, start: LineStart<'_>) -> Walked<Analysis> {
     let mut state = ShellState { dir: Some(start.cwd.into()), ..ShellState::default() };
     state.variables.insert("HOME".into(), Word::new(start.home.as_str(), WordOrigin::Expanded));
     let mut walker = Walker {
@@ -97,7 +97,7 @@ impl Walker {
         Ok(state.clone())
     }
 
-    pub(super) fn record(&mut self, command: Command) -> Walked<()> {
+    pub(super) fn record(&mut self, command: ShellCommand) -> Walked<()> {
         if self.analysis.commands.len() >= MAX_COMMANDS {
             return Err(Limit::Commands);
         }
@@ -132,7 +132,8 @@ impl Walker {
         redirects: &[Redirect],
         state: &mut ShellState,
     ) -> Printed {
-        let mut command = Command { assignments: Vec::new(), role: Role::Group, ..state.command() };
+        let mut command =
+            ShellCommand { assignments: Vec::new(), role: Role::Group, ..state.command() };
         self.redirect(&mut command, redirects, state)?;
         let outer = std::mem::replace(&mut state.input, command.input.take());
         if !command.writes.is_empty() {
@@ -145,7 +146,7 @@ impl Walker {
 
     fn redirect(
         &mut self,
-        command: &mut Command,
+        command: &mut ShellCommand,
         all: &[Redirect],
         state: &ShellState,
     ) -> Walked<()> {
@@ -195,13 +196,13 @@ impl Walker {
         Ok(printed)
     }
 
-    fn run(&mut self, mut command: Command, state: &mut ShellState) -> Printed {
+    fn run(&mut self, mut command: ShellCommand, state: &mut ShellState) -> Printed {
         if let Some(program) = command.words.first().filter(|program| is_computed(program)) {
             self.cannot_see(match program.origin {
                 WordOrigin::Expanded => "a program's name comes from a variable".into(),
                 _ => format!("the program `{}` is computed", one_line(&program.text, 40)),
             });
-            self.record(Command { role: Role::Computed, ..command })?;
+            self.record(ShellCommand { role: Role::Computed, ..command })?;
             return Ok(None);
         }
         let wrapping = wrappers::wrapping(&command);
@@ -210,7 +211,7 @@ impl Walker {
         }
         for dir in std::iter::once(&state.dir).chain(&state.other_dirs) {
             let is_in_fallback_dir = *dir != state.dir;
-            self.record(Command { dir: dir.clone(), is_in_fallback_dir, ..command.clone() })?;
+            self.record(ShellCommand { dir: dir.clone(), is_in_fallback_dir, ..command.clone() })?;
         }
         // The function is out of the table while it runs, so recursion is followed only once.
         if self.functions.contains_key(command.program())
@@ -231,7 +232,7 @@ impl Walker {
         }
     }
 
-    fn follow(&mut self, command: &Command, state: &mut ShellState) {
+    fn follow(&mut self, command: &ShellCommand, state: &mut ShellState) {
         if command.program() == "mkdir" {
             let made = command.args().iter().filter_map(|arg| arg.path_from(state.dir.as_deref()));
             self.made_dirs.extend(made);
@@ -242,7 +243,7 @@ impl Walker {
     fn enter_wrapper(
         &mut self,
         wrapping: Wrapping,
-        wrapper: &Command,
+        wrapper: &ShellCommand,
         state: &mut ShellState,
     ) -> Printed {
         let mut inner = self.copy(state)?;
@@ -265,14 +266,19 @@ impl Walker {
         Ok(printed)
     }
 
-    fn payload(&mut self, payload: Wrapped, wrapper: &Command, state: &mut ShellState) -> Printed {
+    fn payload(
+        &mut self,
+        payload: Wrapped,
+        wrapper: &ShellCommand,
+        state: &mut ShellState,
+    ) -> Printed {
         let script = match payload {
             Wrapped::Command(mut words) => {
                 let mut command = state.command();
                 let assigned =
                     words.iter().take_while(|word| assignment(&word.text).is_some()).count();
                 command.assignments.extend(words.drain(..assigned));
-                return self.run(Command { words, ..command }, state);
+                return self.run(ShellCommand { words, ..command }, state);
             }
             Wrapped::Script(script, arguments) => {
                 if let Some(arguments) = arguments {

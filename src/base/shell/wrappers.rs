@@ -1,7 +1,7 @@
 //! Programs that run other commands, and where in their arguments those commands stand.
 
 use super::syntax::assignment;
-use super::{Command, Options, Word, WordOrigin};
+use super::{Options, ShellCommand, Word, WordOrigin};
 
 /// What a wrapper starts.
 #[derive(Debug, Default)]
@@ -45,7 +45,7 @@ const CONTAINER_GLOBALS: &str = "-H -c -l -f -p -n -s --host --context --config 
     --log-level --file --project-name --profile --env-file --namespace --kubeconfig --cluster \
     --user --server --token --as";
 
-pub(super) fn wrapping(command: &Command) -> Option<Wrapping> {
+pub(super) fn wrapping(command: &ShellCommand) -> Option<Wrapping> {
     let args = command.args();
     let after = |valued| Options::leading(args, valued).1;
     let transparent = |words| Wrapping { is_transparent: true, ..Wrapping::command(words) };
@@ -105,14 +105,14 @@ pub(super) fn wrapping(command: &Command) -> Option<Wrapping> {
 
 /// The last of `words` that any wrapper at their start runs: `make test` for `sudo make test`.
 pub(crate) fn launched(words: &[Word]) -> Option<&[Word]> {
-    let wrapper = Command { words: words.to_vec(), ..Command::default() };
+    let wrapper = ShellCommand { words: words.to_vec(), ..ShellCommand::default() };
     Some(&words[wrapping(&wrapper)?.start_in(&wrapper)?..])
 }
 
 /// Like [`launched`], but only for a wrapper that runs the command from PATH and in the same folder.
 pub(crate) fn launched_in_place(words: &[String]) -> Option<&[String]> {
     let typed = words.iter().map(|word| Word::new(word, WordOrigin::Typed)).collect();
-    let wrapper = Command { words: typed, ..Command::default() };
+    let wrapper = ShellCommand { words: typed, ..ShellCommand::default() };
     let wrapping = wrapping(&wrapper).filter(|wrapping| wrapping.dir.is_none())?;
     let [Wrapped::Command(inner)] = &wrapping.payloads[..] else { return None };
     let is_plain = wrapping.is_transparent || matches!(wrapper.program(), "env" | "time" | "xargs");
@@ -134,7 +134,7 @@ impl Wrapping {
     }
 
     /// The index of the word of `wrapper` from which on its words are those of the payload.
-    fn start_in(&self, wrapper: &Command) -> Option<usize> {
+    fn start_in(&self, wrapper: &ShellCommand) -> Option<usize> {
         let length = match &self.payloads[..] {
             // Its payload has the input among its words.
             _ if wrapper.program() == "xargs" => Options::leading(wrapper.args(), XARGS).1.len(),
@@ -192,7 +192,7 @@ fn flock(words: &[Word]) -> Wrapping {
     }
 }
 
-fn xargs(command: &Command) -> Wrapping {
+fn xargs(command: &ShellCommand) -> Wrapping {
     let (options, words) = Options::leading(command.args(), XARGS);
     let items: Vec<_> = match &command.input {
         Some(input) => {

@@ -35,7 +35,7 @@ impl ApiKey {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Error {
+pub(super) enum ApiError {
     /// The server may have done the work, and may charge for it.
     #[error("no complete reply came within `request_timeout_seconds`")]
     Timeout,
@@ -49,7 +49,7 @@ pub(super) enum Error {
     Status { status: u16, message: String },
 }
 
-impl Error {
+impl ApiError {
     pub(super) fn may_be_charged(&self) -> bool {
         matches!(self, Self::Timeout | Self::Dropped(_))
     }
@@ -76,7 +76,7 @@ impl<'a> Api<'a> {
     }
 
     /// The body of the reply. Only an attempt that has cost nothing is repeated here.
-    pub(super) fn send(&self, body: &str, progress: &dyn Progress) -> Result<String, Error> {
+    pub(super) fn send(&self, body: &str, progress: &dyn Progress) -> Result<String, ApiError> {
         let mut backoff = BACKOFF_SECONDS.into_iter().map(Duration::from_secs);
         loop {
             let (error, wait) = match self.post(body) {
@@ -84,15 +84,17 @@ impl<'a> Api<'a> {
                 Ok((status, wait, reply)) => {
                     let error: Value = serde_json::from_str(&reply).unwrap_or_default();
                     let message = error["error"]["message"].as_str().unwrap_or(&reply);
-                    (Error::Status { status, message: sanitize::line(message, 300) }, wait)
+                    (ApiError::Status { status, message: sanitize::line(message, 300) }, wait)
                 }
                 Err(error) => (error, None),
             };
             let what = match &error {
-                Error::Status { status: status @ (408 | 429 | 500..), .. } => {
+                ApiError::Status { status: status @ (408 | 429 | 500..), .. } => {
                     format!("The API answered {status}")
                 }
-                Error::Unreachable { may_pass: true, .. } => "The API is out of reach".to_owned(),
+                ApiError::Unreachable { may_pass: true, .. } => {
+                    "The API is out of reach".to_owned()
+                }
                 _ => return Err(error),
             };
             let wait = backoff.next().map(|default| wait.unwrap_or(default));
@@ -103,7 +105,7 @@ impl<'a> Api<'a> {
     }
 
     /// The status, the wait that the server asks for, and the body.
-    fn post(&self, body: &str) -> Result<(u16, Option<Duration>, String), Error> {
+    fn post(&self, body: &str) -> Result<(u16, Option<Duration>, String), ApiError> {
         let mut unsent = body.as_bytes();
         let response = (self.endpoint.post().config().timeout_global(Some(self.timeout)).build())
             .header("x-api-key", &self.key.0)
@@ -118,13 +120,13 @@ impl<'a> Api<'a> {
         answer.map_err(|error| {
             let cause = self.key.hide(&error.to_string());
             match error {
-                _ if !unsent.is_empty() => Error::Unreachable {
+                _ if !unsent.is_empty() => ApiError::Unreachable {
                     route: self.endpoint.route(),
                     cause,
                     may_pass: may_pass(&error),
                 },
-                ureq::Error::Timeout(_) => Error::Timeout,
-                _ => Error::Dropped(cause),
+                ureq::Error::Timeout(_) => ApiError::Timeout,
+                _ => ApiError::Dropped(cause),
             }
         })
     }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Dreaming;
-use super::api::{self, Api};
+use super::api::{Api, ApiError};
 use super::cost::TokenUsage;
 use super::evidence::Cluster;
 use super::mine::Mined;
@@ -223,7 +223,7 @@ impl Model<'_> {
                 self.dreaming.ensure_not_rejected(&request.body)?;
                 let mut reply = self.send(api, request);
                 if let Err(fault) = &reply
-                    && let Some(api::Error::Dropped(_)) = fault.downcast_ref()
+                    && let Some(ApiError::Dropped(_)) = fault.downcast_ref()
                 {
                     self.dreaming
                         .progress

@@ -8,7 +8,8 @@ use camino::Utf8PathBuf;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Dreaming, StateVersion, api};
+use super::api::ApiError;
+use super::{Dreaming, StateVersion};
 use crate::base::jsonl;
 use crate::base::text::sha256;
 
@@ -25,9 +26,9 @@ fn says(message: &str, phrases: &[&str]) -> bool {
 }
 
 /// Whether the next request would fail in the same way, whatever it holds.
-pub(super) fn is_general(error: &api::Error) -> bool {
+pub(super) fn is_general(error: &ApiError) -> bool {
     match error {
-        api::Error::Status { status: 400, message } => says(message, &ACCOUNT),
+        ApiError::Status { status: 400, message } => says(message, &ACCOUNT),
         _ => true,
     }
 }
@@ -43,8 +44,8 @@ pub(super) struct Rejection {
 
 impl Rejection {
     /// `None` if the same request may succeed later.
-    pub(super) fn of_error(error: &api::Error) -> Option<Self> {
-        let api::Error::Status { status: status @ (400 | 413), message } = error else {
+    pub(super) fn of_error(error: &ApiError) -> Option<Self> {
+        let ApiError::Status { status: status @ (400 | 413), message } = error else {
             return None;
         };
         let can_split = *status == 413 || says(message, &TOO_LARGE);

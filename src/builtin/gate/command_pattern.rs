@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::base::shell::{Command, Word};
+use crate::base::shell::{ShellCommand, Word};
 use crate::base::text::is_listed;
 
 /// These run the program that their first argument names, as in `python manage.py` or `pnpm prisma`.
@@ -11,7 +11,7 @@ const RUNNERS: &str = "pnpm yarn bun node python php ruby sail sh bash zsh sourc
 const SELECTORS: [&str; 6] = ["workspace", "-C", "-F", "--cwd", "--dir", "--filter"];
 
 /// The program and the arguments of a command, and then those of the program that it runs by name.
-pub(super) fn readings(command: &Command) -> impl Iterator<Item = (&str, &[Word])> {
+pub(super) fn readings(command: &ShellCommand) -> impl Iterator<Item = (&str, &[Word])> {
     let (program, args) = (command.program(), command.args());
     let is_selector = |at: usize| SELECTORS.contains(&&*args[at].text);
     let is_program = |&at: &usize| {
@@ -70,7 +70,7 @@ impl TryFrom<String> for CommandPattern {
 }
 
 impl CommandPattern {
-    pub(super) fn matches(&self, command: &Command) -> bool {
+    pub(super) fn matches(&self, command: &ShellCommand) -> bool {
         readings(command).any(|(program, args)| {
             program == self.program && self.words.iter().all(|word| is_among(word, args))
         })

@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 
-use crate::base::shell::{Command, Options, Word};
+use crate::base::shell::{Options, ShellCommand, Word};
 
 const GLOBALS: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
 
@@ -27,7 +27,7 @@ fn valued(subcommand: &str) -> &'static str {
 
 #[derive(Debug)]
 pub(super) struct GitCommand<'a> {
-    pub(super) command: &'a Command,
+    pub(super) command: &'a ShellCommand,
     pub(super) globals: Options<'a>,
     pub(super) subcommand: &'a str,
     /// What follows the subcommand.
@@ -61,7 +61,7 @@ pub(super) enum RefChange {
 
 impl<'a> GitCommand<'a> {
     /// `None` for another program, and where git would only print its help.
-    pub(super) fn of(command: &'a Command) -> Option<Self> {
+    pub(super) fn of(command: &'a ShellCommand) -> Option<Self> {
         let (globals, subcommand, args) = match command.program().strip_prefix("git")? {
             "" => {
                 let (globals, words) = Options::leading(command.args(), GLOBALS);

@@ -13,7 +13,7 @@ use super::repo::{self, Checkout};
 use super::settings::GateSettings;
 use super::variables::Variables;
 use crate::base::git::Git;
-use crate::base::shell::{self, Analysis, Command, Limit, Options, Start, Word};
+use crate::base::shell::{self, Analysis, Limit, LineStart, Options, ShellCommand, Word};
 use crate::base::text::is_listed;
 
 /// How often one line may ask git about unsaved work. Claude Code runs the line if the hook takes
@@ -36,7 +36,7 @@ pub(super) struct BashCall<'a> {
 pub(super) struct Case<'a> {
     pub(super) caller: &'a Caller<'a>,
     pub(super) settings: &'a GateSettings<'a>,
-    pub(super) command: &'a Command,
+    pub(super) command: &'a ShellCommand,
     pub(super) git: Option<GitCommand<'a>>,
     line: &'a BashCall<'a>,
     index: usize,
@@ -48,7 +48,7 @@ impl<'a> BashCall<'a> {
         caller: &'a Caller<'a>,
         settings: &'a GateSettings<'a>,
     ) -> Result<Self, Limit> {
-        let start = Start { cwd: &caller.cwd, home: &caller.home, is_dir: Utf8Path::is_dir };
+        let start = LineStart { cwd: &caller.cwd, home: &caller.home, is_dir: Utf8Path::is_dir };
         let analysis = shell::analyse(text, start)?;
         let (checkouts, variables, queries) = Default::default();
         Ok(Self { caller, settings, text, analysis, checkouts, variables, queries })
@@ -74,17 +74,17 @@ impl<'a> BashCall<'a> {
 
 impl<'a> Case<'a> {
     /// The commands before this one, the nearest first.
-    pub(super) fn earlier(&self) -> impl Iterator<Item = &'a Command> {
+    pub(super) fn earlier(&self) -> impl Iterator<Item = &'a ShellCommand> {
         self.line.analysis.commands[..self.index].iter().rev().take(MAX_NEIGHBOURS)
     }
 
     /// The commands after this one, the nearest first.
-    pub(super) fn later(&self) -> impl Iterator<Item = &'a Command> {
+    pub(super) fn later(&self) -> impl Iterator<Item = &'a ShellCommand> {
         self.line.analysis.commands[self.index + 1..].iter().take(MAX_NEIGHBOURS)
     }
 
     /// The commands before this one in its pipeline, in order.
-    pub(super) fn upstream(&self) -> &'a [Command] {
+    pub(super) fn upstream(&self) -> &'a [ShellCommand] {
         let all = &self.line.analysis.commands[self.command.upstream.clone()];
         &all[all.len().saturating_sub(MAX_NEIGHBOURS)..]
     }
@@ -95,12 +95,12 @@ impl<'a> Case<'a> {
 
     /// The command whose output `word` is, through `xargs`, `find -exec` or `$(...)`, and whether a
     /// filter such as `grep` passes on only some of that output.
-    pub(super) fn source_of(&self, word: &Word) -> Option<(&'a Command, bool)> {
-        let is_filter = |command: &Command| match command.program() {
+    pub(super) fn source_of(&self, word: &Word) -> Option<(&'a ShellCommand, bool)> {
+        let is_filter = |command: &ShellCommand| match command.program() {
             "grep" => !Options::parse(command.args(), "-e").has("-l -L -r -R"),
             program => is_listed("head tail sort uniq tr", program),
         };
-        let is_wrapper = |command: &Command| matches!(command.program(), "xargs" | "sudo");
+        let is_wrapper = |command: &ShellCommand| matches!(command.program(), "xargs" | "sudo");
         let mut earlier = self.earlier().filter(|command| !is_wrapper(command)).peekable();
         let is_filtered = earlier.peek().is_some_and(|command| is_filter(command));
         let source = earlier.find(|command| !is_filter(command))?;
@@ -111,7 +111,7 @@ impl<'a> Case<'a> {
     }
 
     /// Whether this command runs only if an earlier one has succeeded.
-    pub(super) fn depends_on(&self, earlier: &Command) -> bool {
+    pub(super) fn depends_on(&self, earlier: &ShellCommand) -> bool {
         earlier.unchecked_from.is_none_or(|from| from > self.index)
     }
 

@@ -13,7 +13,7 @@ use itertools::Itertools;
 use super::git_command::GitCommand;
 use crate::base::fs;
 use crate::base::git::{self, Git, RemoteAddress};
-use crate::base::shell::{Command, Word};
+use crate::base::shell::{ShellCommand, Word};
 
 const MAX_OTHER_BRANCHES: usize = 16;
 
@@ -40,7 +40,7 @@ impl RepoState {
     /// `None` when HEAD is detached.
     pub(super) fn branch(&self) -> Option<String> {
         let head = self.git.run(&["symbolic-ref", "--quiet", "HEAD"]);
-        self.is_refused.set(head.as_ref().is_err_and(git::Error::is_unsafe_repository));
+        self.is_refused.set(head.as_ref().is_err_and(git::GitError::is_unsafe_repository));
         Some(git::branch_name(&head.ok()?).into())
     }
 
@@ -176,7 +176,7 @@ struct Replay<'a> {
 }
 
 /// The checkout of each command that runs in a repository.
-pub(super) fn checkouts(commands: &[Command], cwd: &Utf8Path) -> Vec<Option<Checkout>> {
+pub(super) fn checkouts(commands: &[ShellCommand], cwd: &Utf8Path) -> Vec<Option<Checkout>> {
     let mut replay = Replay::default();
     let step = |(index, command)| {
         replay.mark_uncertain(index);
@@ -197,7 +197,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn step(&mut self, command: &'a Command, cwd: &Utf8Path) -> Option<Checkout> {
+    fn step(&mut self, command: &'a ShellCommand, cwd: &Utf8Path) -> Option<Checkout> {
         if command.is_remote {
             return None;
         }
@@ -222,7 +222,7 @@ impl<'a> Replay<'a> {
         Some(found)
     }
 
-    fn note(&mut self, command: &'a Command, cwd: &Utf8Path) {
+    fn note(&mut self, command: &'a ShellCommand, cwd: &Utf8Path) {
         let names = command.args().iter().filter_map(|arg| Utf8Path::new(&arg.text).file_name());
         match (command.program(), command.args()) {
             ("cd" | "pushd", _) => {}

@@ -6,7 +6,7 @@ use super::Caller;
 use super::finding::{CheckName, Finding, GateAnswer};
 use super::git_command::GitCommand;
 use super::settings::GateSettings;
-use crate::base::shell::{Command, Role, WordOrigin};
+use crate::base::shell::{Role, ShellCommand, WordOrigin};
 use crate::base::text::{is_listed, one_line};
 use crate::model::claude::hook::Decision;
 
@@ -19,7 +19,7 @@ const TEXT_OPTIONS: [&str; 8] =
 
 pub(super) fn question(
     line: &str,
-    commands: &[Command],
+    commands: &[ShellCommand],
     why: &str,
     caller: &Caller<'_>,
     settings: &GateSettings<'_>,
@@ -56,7 +56,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// The parts of a command that hide nothing. In `$PYTHON -m pytest -k push && git commit`, the
 /// `push` is a filter, and the checks have judged the commit.
-fn understood_texts(command: &Command) -> Vec<&str> {
+fn understood_texts(command: &ShellCommand) -> Vec<&str> {
     if command.role == Role::Computed {
         let pairs = command.args().iter().tuple_windows();
         let texts = pairs.filter(|(option, _)| TEXT_OPTIONS.contains(&&*option.text));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Caller;
-use crate::base::shell::{Command, Word, WordOrigin, name_length, split_variable};
+use crate::base::shell::{ShellCommand, Word, WordOrigin, name_length, split_variable};
 
 /// What a line does to make sure that its variables have values.
 #[derive(Debug, Default)]
@@ -15,7 +15,7 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    pub(super) fn of(commands: &[Command]) -> Self {
+    pub(super) fn of(commands: &[ShellCommand]) -> Self {
         let mut found = Self::default();
         for command in commands {
             found.rejects_unset |= command.sets_option('u', "nounset") == Some(true);

@@ -7,7 +7,7 @@ use super::finding::{CheckName, Finding, GateAnswer};
 use super::line::{BashCall, Case};
 use super::settings::GateSettings;
 use super::{Caller, GateResponse, StopKind, unread};
-use crate::base::shell::{Command, Limit, Role, Word};
+use crate::base::shell::{Limit, Role, ShellCommand, Word};
 use crate::base::text::one_line;
 
 /// How a line was judged.
@@ -25,7 +25,7 @@ pub(crate) struct LineVerdict {
 /// One command, and what became of each check on it.
 #[derive(Debug)]
 pub(super) struct Judged {
-    pub(super) command: Command,
+    pub(super) command: ShellCommand,
     pub(super) outcomes: Vec<(CheckName, CheckOutcome)>,
 }
 
@@ -124,7 +124,7 @@ impl Judged {
     /// Whether it stands in the way of allowing the line. A transparent wrapper does nothing but
     /// run the next command, unless it is a script of the same name such as `./timeout`.
     fn needs_approval(&self) -> bool {
-        let Command { role, words, .. } = &self.command;
+        let ShellCommand { role, words, .. } = &self.command;
         let is_covered = *role == Role::Transparent
             && self.command.is_plain()
             && words.iter().all(Word::is_known)
@@ -141,13 +141,13 @@ impl Judged {
 }
 
 /// A decision, and the rule of precedence behind it.
-type Ruling = (Option<Finding>, &'static str);
+type Conclusion = (Option<Finding>, &'static str);
 
 fn first(commands: &[Judged], answer: GateAnswer) -> Option<Finding> {
     commands.iter().find(|judged| judged.answer() == Some(answer))?.decision()
 }
 
-fn objection(commands: &[Judged]) -> Option<Ruling> {
+fn objection(commands: &[Judged]) -> Option<Conclusion> {
     let precedence = [
         (GateAnswer::Block, "a block on any command stops the line"),
         (GateAnswer::Deny, "a deny on any command stops the line"),
@@ -160,7 +160,7 @@ fn objection(commands: &[Judged]) -> Option<Ruling> {
         .find_map(|(answer, because)| Some((Some(first(commands, answer)?), because)))
 }
 
-fn approval(commands: &[Judged], may_allow: bool) -> Ruling {
+fn approval(commands: &[Judged], may_allow: bool) -> Conclusion {
     let is_certain = may_allow && !commands.iter().any(Judged::needs_approval);
     match is_certain.then(|| first(commands, GateAnswer::Allow)).flatten() {
         Some(allow) => (Some(allow), "every command is allowed and certain to be harmless"),

@@ -227,9 +227,9 @@ mod tests {
     }
 
     /// An id, an op, a target, a time and the end of a dwell window, in seconds.
-    type ShownHit<S> = (S, S, S, i64, i64);
+    type Row<S> = (S, S, S, i64, i64);
 
-    fn log(rows: &[ShownHit<&str>]) -> Log {
+    fn log(rows: &[Row<&str>]) -> Log {
         let events = rows.iter().enumerate().map(|(number, (id, op, target, time, dwell))| {
             let text = json!({
                 "id": id, "op": op, "target_id": target, "type": "tool", "content": id,
@@ -308,7 +308,7 @@ mod tests {
                 1..5,
             ).prop_flat_map(|shards| (Just(shards.clone()), Just(shards).prop_shuffle()))
         ) {
-            let project = |shards: &[Vec<ShownHit<String>>]| {
+            let project = |shards: &[Vec<Row<String>>]| {
                 let events = shards.iter().flat_map(|shard| {
                     let rows = shard.iter().map(|row| (&*row.0, &*row.1, &*row.2, row.3, row.4));
                     log(&rows.collect::<Vec<_>>()).events

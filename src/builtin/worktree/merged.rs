@@ -4,12 +4,12 @@ use itertools::Itertools;
 
 use super::report::{SweepCause, SweepReason};
 use super::repository::short_ref;
-use crate::base::git::{Error, Git};
+use crate::base::git::{Git, GitError};
 
 /// The way in which the work of `tip` reached the default branch, if it did.
 ///
 /// `tip` and `default` are commit ids or full refs, so that a tag of the same name cannot stand in.
-pub(super) fn how(git: &Git, tip: &str, default: &str) -> Result<Option<SweepReason>, Error> {
+pub(super) fn how(git: &Git, tip: &str, default: &str) -> Result<Option<SweepReason>, GitError> {
     let merged = |cause: SweepCause, how| cause.because(format!("{how} {}", short_ref(default)));
     let ahead = format!("{default}..{tip}");
     if git.run(&["rev-list", "-1", &ahead, "--"])?.is_empty() {
@@ -34,7 +34,7 @@ pub(super) fn how(git: &Git, tip: &str, default: &str) -> Result<Option<SweepRea
 }
 
 /// Whether `theirs` would add nothing if it were merged into `ours`.
-pub(super) fn absorbs(git: &Git, ours: &str, theirs: &str) -> Result<bool, Error> {
+pub(super) fn absorbs(git: &Git, ours: &str, theirs: &str) -> Result<bool, GitError> {
     // Attributes are turned off, because a driver such as `merge=ours` would absorb anything.
     let no_attributes =
         format!("attr.tree={}", git.run(&["hash-object", "-t", "tree", "--stdin"])?);
@@ -48,7 +48,7 @@ pub(super) fn absorbs(git: &Git, ours: &str, theirs: &str) -> Result<bool, Error
 /// Git's patch ids only suggest the pairs, since they ignore white space and line numbers. A pair
 /// counts once a merge shows that the commit in `default` has that very change. What `default`
 /// did to those lines afterwards does not matter.
-fn has_every_commit(git: &Git, default: &str, tip: &str) -> Result<Option<bool>, Error> {
+fn has_every_commit(git: &Git, default: &str, tip: &str) -> Result<Option<bool>, GitError> {
     let range = format!("{default}...{tip}");
     let side = |side| git.run(&["rev-list", "--cherry-mark", "--no-merges", side, &range, "--"]);
     let ours = side("--right-only")?;
@@ -77,7 +77,7 @@ fn has_every_commit(git: &Git, default: &str, tip: &str) -> Result<Option<bool>,
 }
 
 /// The lines that a commit adds and removes, byte for byte. An empty commit has only its message.
-fn change(git: &Git, commit: &str) -> Result<Vec<u8>, Error> {
+fn change(git: &Git, commit: &str) -> Result<Vec<u8>, GitError> {
     let patch = git.pipe(&["diff-tree", "--patch", "--root", commit, "--"], b"")?;
     if patch.is_empty() {
         return git
@@ -88,13 +88,13 @@ fn change(git: &Git, commit: &str) -> Result<Vec<u8>, Error> {
 }
 
 /// A throwaway commit with the files of `commit`, directly on top of `parent`.
-fn reparent(git: &Git, commit: &str, parent: &str) -> Result<String, Error> {
+fn reparent(git: &Git, commit: &str, parent: &str) -> Result<String, GitError> {
     let identity = ["-c", "user.name=ccgm", "-c", "user.email=ccgm@localhost"];
     let files = format!("{commit}^{{tree}}");
     let create = ["commit-tree", "--no-gpg-sign", "-m", "throwaway", "-p", parent, &files];
     git.run(&[&identity[..], &create].concat())
 }
 
-fn tree(git: &Git, commit: &str) -> Result<String, Error> {
+fn tree(git: &Git, commit: &str) -> Result<String, GitError> {
     git.run(&["rev-parse", &format!("{commit}^{{tree}}")])
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::merged;
 use super::report::{Clearance, SweepCause};
 use super::repository::Repository;
-use crate::base::git::{Error, Git};
+use crate::base::git::{Git, GitError};
 use crate::base::text::one_line;
 
 /// The places where a branch or a worktree's HEAD has been, oldest first.
@@ -23,7 +23,7 @@ struct ReflogEntry {
 }
 
 impl Reflog {
-    pub(super) fn read(git: &Git, name: &str) -> Result<Self, Error> {
+    pub(super) fn read(git: &Git, name: &str) -> Result<Self, GitError> {
         let log = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H%x00%P%x00%gs"];
         let log = git.run(&[&log[..], &[name, "--"]].concat())?;
         let entries = log.lines().rev().filter_map(|line| {
@@ -42,7 +42,7 @@ impl Reflog {
     }
 
     /// The commits that an amend or a rebase in this log replaced with newer versions.
-    fn replaced(&self, git: &Git) -> Result<Vec<String>, Error> {
+    fn replaced(&self, git: &Git) -> Result<Vec<String>, GitError> {
         let mut replaced = Vec::new();
         // HEAD logs every step of a rebase. A branch logs only the finish.
         let mut before_rebase = None;
@@ -74,7 +74,7 @@ impl Reflog {
 
 /// The commits of `old` that live on in `new`, which a rebase made of it. One that the rebase
 /// dropped or skipped is not among them.
-fn rebased(git: &Git, old: &str, new: &str) -> Result<Vec<String>, Error> {
+fn rebased(git: &Git, old: &str, new: &str) -> Result<Vec<String>, GitError> {
     // A rebase keeps the author, the date and the subject, even through a conflict.
     let only_in = |tip, other| {
         let list = ["rev-list", "--no-commit-header", "--no-merges", "--format=%H %ae %at %s"];
@@ -128,7 +128,10 @@ impl Repository {
     }
 
     /// The commits in the history of `tips` that no ref has, each before its parents.
-    fn unreferenced<'a>(&self, tips: impl Iterator<Item = &'a str>) -> Result<Vec<String>, Error> {
+    fn unreferenced<'a>(
+        &self,
+        tips: impl Iterator<Item = &'a str>,
+    ) -> Result<Vec<String>, GitError> {
         // `--all` would count the HEADs of other worktrees, which the same sweep may remove.
         let list = ["rev-list", "--topo-order", "--stdin", "--not", "--glob=refs/*"];
         let commits = self.git.pipe(&list, tips.unique().join("\n").as_bytes())?;

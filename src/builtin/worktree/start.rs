@@ -33,7 +33,7 @@ impl Repository {
     }
 
     /// Fetches `origin`, and learns its default branch if that is not on record.
-    pub(crate) fn fetch(&self) -> Result<(), git::Error> {
+    pub(crate) fn fetch(&self) -> Result<(), git::GitError> {
         self.git.run(&["fetch", "--quiet", "origin"])?;
         if !self.git.has_ref("refs/remotes/origin/HEAD") {
             // A remote need not have a HEAD, and then `main` or `master` serves.

@@ -203,7 +203,7 @@ impl Repository {
 }
 
 /// `git status`, with every setting overridden that could make it overlook a file.
-fn status(git: &Git) -> Result<String, git::Error> {
+fn status(git: &Git) -> Result<String, git::GitError> {
     let command = "-c core.fsmonitor=false -c core.untrackedCache=false -c core.ignoreCase=false \
                    -c core.trustctime=true -c core.checkStat=default \
                    status --porcelain -z --no-renames --untracked-files=normal --ignored=matching \

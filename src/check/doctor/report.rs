@@ -45,7 +45,7 @@ pub(crate) enum Detail {
 
 impl DoctorReport {
     /// Adds the uses in recent transcripts, and returns why any of those could not be read.
-    pub(crate) fn count_uses(&mut self, machine: &Machine, now: Timestamp) -> Vec<fs::Error> {
+    pub(crate) fn count_uses(&mut self, machine: &Machine, now: Timestamp) -> Vec<fs::FileError> {
         let folder = machine.claude_dir.join("projects");
         let (transcripts, errors) = usage::count(&folder, now, &mut self.loads);
         self.transcripts = Some(transcripts);

@@ -65,7 +65,7 @@ pub(super) fn count(
     folder: &Utf8Path,
     now: Timestamp,
     loads: &mut Loads,
-) -> (usize, Vec<fs::Error>) {
+) -> (usize, Vec<fs::FileError>) {
     let since = now - SignedDuration::from_hours(24 * DAYS);
     let (mut paths, mut errors) = match transcript::all_in(folder) {
         Ok(paths) => (paths, Vec::new()),

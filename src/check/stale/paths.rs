@@ -26,7 +26,7 @@ rules! {
 const MAX_PATHS: usize = 400;
 
 /// A word in a prompt that looks like a path, and one place that it may mean. Nothing is there.
-struct Mention<'a> {
+struct AbsentPath<'a> {
     prompt: &'a PromptText<'a>,
     word: Spanned<'a>,
     path: Utf8PathBuf,
@@ -63,7 +63,7 @@ pub(super) fn check<'a>(
     let excused = still_meaningful(&stale.iter().map(|&(mention, _)| mention).collect_vec(), tree);
     let stale = stale.into_iter().filter(|(mention, _)| !excused.contains(&mention.path));
     let stale = stale.unique_by(|(mention, _)| (&mention.prompt.source.path, mention.word.span()));
-    let findings = stale.filter_map(|(Mention { prompt, word, path }, life)| {
+    let findings = stale.filter_map(|(AbsentPath { prompt, word, path }, life)| {
         let (message, help) = match history.fate(path, &life.removed, |path| tree.exists(path))? {
             Fate::Renamed(new) => (
                 format!("`{path}` has been renamed since this line was written"),
@@ -80,7 +80,7 @@ pub(super) fn check<'a>(
 }
 
 /// The paths in code that exist neither from the top nor from their prompt's own folder.
-fn absent<'a>(prompts: &'a [PromptText<'a>], tree: &dyn FileTree) -> Vec<Mention<'a>> {
+fn absent<'a>(prompts: &'a [PromptText<'a>], tree: &dyn FileTree) -> Vec<AbsentPath<'a>> {
     let mut known = HashMap::new();
     let mut exists =
         |path: &Utf8PathBuf| *known.entry(path.clone()).or_insert_with(|| tree.exists(path));
@@ -98,7 +98,7 @@ fn absent<'a>(prompts: &'a [PromptText<'a>], tree: &dyn FileTree) -> Vec<Mention
                     continue;
                 }
                 let places = places.into_iter().dedup();
-                mentions.extend(places.map(|path| Mention { prompt, word, path }));
+                mentions.extend(places.map(|path| AbsentPath { prompt, word, path }));
             }
         }
     }
@@ -121,7 +121,7 @@ fn as_path(word: Spanned<'_>) -> Option<Spanned<'_>> {
     (is_plain && (has_ending || path.contains(['/', '\\']))).then_some(path)
 }
 
-impl Mention<'_> {
+impl AbsentPath<'_> {
     /// The names of the git objects that [`Self::was_true`] needs.
     fn evidence(&self, life: &Life, tree: &dyn FileTree) -> [String; 4] {
         let (file, path) = (tree.real_path(&self.prompt.source.path), &self.path);
@@ -154,7 +154,7 @@ impl Mention<'_> {
 }
 
 /// The paths that git now ignores, and the bare names that a file elsewhere still has.
-fn still_meaningful(mentions: &[&Mention<'_>], tree: &dyn FileTree) -> HashSet<Utf8PathBuf> {
+fn still_meaningful(mentions: &[&AbsentPath<'_>], tree: &dyn FileTree) -> HashSet<Utf8PathBuf> {
     // A pattern that ends in a slash matches only what is known to be a folder.
     let asked = mentions.iter().flat_map(|mention| [mention.path.clone(), mention.path.join("x")]);
     let asked = asked.unique().collect_vec();
@@ -162,7 +162,7 @@ fn still_meaningful(mentions: &[&Mention<'_>], tree: &dyn FileTree) -> HashSet<U
     let names = mentions.iter().map(|mention| mention.word.as_str().trim_end_matches('/'));
     let names = names.filter(|name| !name.contains(['/', '\\'])).unique().collect_vec();
     let namesakes = if names.is_empty() { Vec::new() } else { tree.find(&names) };
-    let meaningful = mentions.iter().filter(|Mention { word, path, .. }| {
+    let meaningful = mentions.iter().filter(|AbsentPath { word, path, .. }| {
         let name = word.trim_end_matches('/');
         ignored.iter().any(|ignored| ignored == path || *ignored == path.join("x"))
             || namesakes.iter().any(|other| other.file_name() == Some(name))

@@ -59,7 +59,7 @@ pub(super) fn check(
     prompts: &[PromptText<'_>],
     tree: &dyn FileTree,
 ) -> Vec<Diagnostic> {
-    let mut repository = Repository { tree, files: HashMap::new() };
+    let mut repository = TaskFiles { tree, files: HashMap::new() };
     let mut findings = Vec::new();
     for prompt in prompts {
         findings.extend(in_prompt(prompt, &mut repository));
@@ -91,7 +91,7 @@ pub(super) fn check(
     findings
 }
 
-fn in_prompt(prompt: &PromptText<'_>, repository: &mut Repository<'_>) -> Vec<Diagnostic> {
+fn in_prompt(prompt: &PromptText<'_>, repository: &mut TaskFiles<'_>) -> Vec<Diagnostic> {
     let mut named = Vec::new();
     for code in &prompt.code {
         for line in &code.lines {
@@ -216,12 +216,12 @@ enum Reach {
 }
 
 /// Reads task files when they are first asked for.
-struct Repository<'t> {
+struct TaskFiles<'t> {
     tree: &'t dyn FileTree,
     files: HashMap<(TaskKind, Reach), Vec<TaskFile>>,
 }
 
-impl Repository<'_> {
+impl TaskFiles<'_> {
     fn files(&mut self, kind: TaskKind, reach: Reach) -> &[TaskFile] {
         let tree = self.tree;
         self.files.entry((kind, reach)).or_insert_with(|| {

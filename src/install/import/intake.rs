@@ -183,6 +183,6 @@ impl<'a> Intake<'a> {
     }
 }
 
-fn unreadable(error: fs::Error) -> String {
+fn unreadable(error: fs::FileError) -> String {
     format!("cannot be read: {}", error.cause)
 }

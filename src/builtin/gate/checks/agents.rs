@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::{Pid, test_kill_process};
 use serde::Deserialize;
 
-use super::clone::Identity;
+use super::clone::CloneIdentity;
 use crate::base::fs;
 use crate::base::git::RemoteAddress;
 use crate::base::text::one_line;
@@ -28,7 +28,7 @@ struct RunningSession {
 pub(super) fn agent_tracking(case: &Case<'_>) -> Option<Finding> {
     let branch = case.git.as_ref()?.new_branch()?;
     let repo = &case.checkout()?.repo;
-    let identity = Some(Identity::of(&repo.root)).filter(|identity| identity.env.is_some())?;
+    let identity = Some(CloneIdentity::of(&repo.root)).filter(|identity| identity.env.is_some())?;
     let notes = [
         other_session(&repo.root, case.caller),
         claim(&branch.text, &identity.agent(), repo, case.caller),

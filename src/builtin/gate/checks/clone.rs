@@ -9,13 +9,13 @@ use crate::base::{fs, text};
 
 const CLONES_PER_WORKSPACE: u16 = 4;
 
-pub(super) struct Identity<'a> {
+pub(super) struct CloneIdentity<'a> {
     /// The text of `.env.clone`.
     pub(super) env: Option<String>,
     folder: &'a str,
 }
 
-impl<'a> Identity<'a> {
+impl<'a> CloneIdentity<'a> {
     pub(super) fn of(root: &'a Utf8Path) -> Self {
         let env = fs::read_text(&root.join(".env.clone")).ok();
         Self { env, folder: root.file_name().unwrap_or_default() }
@@ -75,7 +75,7 @@ mod tests {
                 "ada",
             ),
         ] {
-            let identity = Identity { env: env.map(Into::into), folder };
+            let identity = CloneIdentity { env: env.map(Into::into), folder };
             assert_eq!((identity.port_offset(), &*identity.agent()), (offset, agent), "{folder}");
         }
     }

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use crate::base::shell::{Command, Word};
+use crate::base::shell::{ShellCommand, Word};
 use crate::base::text::is_listed;
 use crate::builtin::gate::command_pattern::readings;
 use crate::builtin::gate::finding::{Finding, GateAnswer};
@@ -39,7 +39,7 @@ pub(super) fn question(case: &Case<'_>) -> Option<Finding> {
 /// table of tools has `FLUSHALL` as an argument.
 fn empties_redis(case: &Case<'_>, args: &[Word]) -> bool {
     let has = |args: &[Word], words| args.iter().any(|arg| is_listed(words, &arg.text));
-    let lists_every_key = |(source, is_filtered): (&Command, bool)| {
+    let lists_every_key = |(source, is_filtered): (&ShellCommand, bool)| {
         let args = source.args();
         !is_filtered && (has(args, "*") || has(args, "--scan") && !has(args, "--pattern"))
     };
@@ -51,7 +51,7 @@ fn empties_redis(case: &Case<'_>, args: &[Word]) -> bool {
 }
 
 /// The answer to a command that empties a database. One for tests is filled again by the next run.
-pub(super) fn answer(command: &Command) -> GateAnswer {
+pub(super) fn answer(command: &ShellCommand) -> GateAnswer {
     let selects_tests = |word: &Word| match word.text.split_once('=') {
         Some((name, "test" | "testing")) => name.ends_with("_ENV") || name == "--env",
         _ => word.text == ":memory:",

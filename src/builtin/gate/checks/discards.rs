@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::places;
 use super::unsaved::{self, FileStatus};
-use crate::base::shell::{Command, Word};
+use crate::base::shell::{ShellCommand, Word};
 use crate::base::{fs, git};
 use crate::builtin::gate::finding::{Finding, GateAnswer};
 use crate::builtin::gate::git_command::{GitCommand, PushTarget, RefChange};
@@ -97,8 +97,9 @@ impl GitInspection<'_> {
 
     /// A folder that does not exist yet, such as a clone that the line makes, holds nobody's work.
     pub(super) fn is_in_new_folder(&self) -> bool {
-        let enters_new_folder =
-            |command: &Command| command.args().iter().any(|arg| arg.text.starts_with("$(mktemp"));
+        let enters_new_folder = |command: &ShellCommand| {
+            command.args().iter().any(|arg| arg.text.starts_with("$(mktemp"))
+        };
         let last_cd = self
             .case
             .earlier()

@@ -1,7 +1,7 @@
 //! Commands that erase a disk.
 
 use crate::base::fs;
-use crate::base::shell::{Command, Options, Word};
+use crate::base::shell::{Options, ShellCommand, Word};
 use crate::base::text::is_listed;
 
 /// Devices whose names start so hold a file system.
@@ -33,7 +33,7 @@ fn diskutil_erases(args: &[Word]) -> bool {
         .any(|start| verb.starts_with(start))
 }
 
-pub(super) fn wipes_disk(command: &Command) -> bool {
+pub(super) fn wipes_disk(command: &ShellCommand) -> bool {
     // The name just below `/dev`.
     let device = |path: &str| {
         let path = fs::normalize(&command.dir.as_deref().unwrap_or("".into()).join(path));

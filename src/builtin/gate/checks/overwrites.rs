@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::writes::{self, NewContent, OverwrittenFile};
 use super::{places, unsaved};
-use crate::base::shell::Command;
+use crate::base::shell::ShellCommand;
 use crate::base::{fs, git};
 use crate::builtin::gate::finding::{Finding, GateAnswer};
 use crate::builtin::gate::line::Case;
@@ -66,7 +66,7 @@ fn is_provided_for(
     let is_derived = source.as_ref().is_some_and(|source| {
         case.earlier().any(|command| command.writes.contains(source) && case.depends_on(command))
     });
-    let takes_care = |command: &Command| match command.program() {
+    let takes_care = |command: &ShellCommand| match command.program() {
         // `[ -f FILE ] || ...` and `[ ! -f FILE ] && ...` do not get here if there is a file.
         "test" | "[" | "[[" => {
             let is_negated = command.args().iter().any(|arg| arg.text == "!");

@@ -6,8 +6,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
 
 use serde::Deserialize;
 
-use super::clone::Identity;
-use crate::base::shell::Command;
+use super::clone::CloneIdentity;
+use crate::base::shell::ShellCommand;
 use crate::builtin::gate::finding::{Finding, GateAnswer};
 use crate::builtin::gate::line::Case;
 
@@ -37,7 +37,7 @@ pub(super) fn port_advisory(case: &Case<'_>) -> Option<Finding> {
 }
 
 /// The command in lower case, if it starts a development server.
-fn server_words(command: &Command) -> Option<Vec<String>> {
+fn server_words(command: &ShellCommand) -> Option<Vec<String>> {
     let program = command.program().split('@').next()?;
     let args = command.args().iter().map(|arg| &*arg.text);
     let words: Vec<_> = [program].into_iter().chain(args).map(str::to_lowercase).collect();
@@ -69,7 +69,7 @@ fn advice(case: &Case<'_>, words: &[String], registry: &Registry) -> Option<Stri
         || mentions("tsx") && (mentions("server") || mentions("watch"));
     let (side, base) =
         if is_backend { ("backend", ports.backend) } else { ("frontend", ports.frontend) };
-    let offset = Identity::of(&repo.root).port_offset();
+    let offset = CloneIdentity::of(&repo.root).port_offset();
     let expected = base?.checked_add(offset)?;
 
     let is_given = mentions("--port") || case.command.assigned("PORT").is_some();

@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 
 use super::places;
-use crate::base::shell::{Command, Options, Word, WordOrigin};
+use crate::base::shell::{Options, ShellCommand, Word, WordOrigin};
 use crate::builtin::gate::git_command::GitCommand;
 use crate::builtin::gate::line::Case;
 use crate::builtin::gate::repo::RepoState;
@@ -68,7 +68,7 @@ impl Removal {
     }
 
     /// The removal of the paths that `source` prints, as in `ls | xargs rm` or `rm $(find ...)`.
-    fn fed_by(self, source: &Command, is_filtered: bool, case: &Case<'_>) -> Option<Self> {
+    fn fed_by(self, source: &ShellCommand, is_filtered: bool, case: &Case<'_>) -> Option<Self> {
         if is_filtered && case.earlier().take(3).any(selects_disposable) {
             return None;
         }
@@ -161,7 +161,7 @@ fn or_here(paths: &[Word]) -> Vec<Word> {
 }
 
 /// Whether this is a `grep` that lets only disposable files through, as `grep '\.log$'` does.
-fn selects_disposable(command: &Command) -> bool {
+fn selects_disposable(command: &ShellCommand) -> bool {
     let options = Options::parse(command.args(), "");
     let is_disposable = |pattern: &&Word| places::is_disposable(pattern.text.trim_end_matches('$'));
     command.program() == "grep"
@@ -183,7 +183,7 @@ fn repository_folder(git: &GitCommand<'_>) -> Option<Word> {
 }
 
 /// Whether rsync reads a word as `host:path`.
-pub(super) fn is_on_another_host(target: &Word, command: &Command) -> bool {
+pub(super) fn is_on_another_host(target: &Word, command: &ShellCommand) -> bool {
     command.is_remote
         || command.program() == "rsync"
             && target.text.split('/').next().is_some_and(|first| first.contains(':'))

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::databases;
-use crate::base::shell::{Command, Word, WordOrigin};
+use crate::base::shell::{ShellCommand, Word, WordOrigin};
 use crate::builtin::gate::command_pattern::{is_among, readings};
 use crate::builtin::gate::finding::{Finding, GateAnswer};
 use crate::model::claude::permission::glob_matches;
@@ -191,7 +191,7 @@ const REHEARSALS: [&str; 8] = [
 ];
 
 /// The question about `command`, if it is in the table.
-pub(super) fn question(command: &Command) -> Option<Finding> {
+pub(super) fn question(command: &ShellCommand) -> Option<Finding> {
     let is_rehearsal = command.args().iter().any(|arg| REHEARSALS.contains(&&*arg.text));
     if is_rehearsal {
         return None;

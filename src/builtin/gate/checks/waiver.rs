@@ -4,7 +4,7 @@
 //! `git stash clear` in mind.
 
 use super::tools;
-use crate::base::shell::Command;
+use crate::base::shell::ShellCommand;
 use crate::builtin::gate::line::Case;
 use crate::model::claude::hook::Decision;
 
@@ -12,7 +12,7 @@ pub(in crate::builtin::gate) fn is_waived(case: &Case<'_>) -> bool {
     let command = case.command;
     // `npx prisma migrate reset` is judged as the command that `npx` runs.
     let wraps =
-        |outer: &&Command| !command.words.is_empty() && outer.words.ends_with(&command.words);
+        |outer: &&ShellCommand| !command.words.is_empty() && outer.words.ends_with(&command.words);
     let layers: Vec<_> = [command].into_iter().chain(case.earlier().take_while(wraps)).collect();
     let plain = layers.iter().filter(|layer| layer.is_plain() && command.is_plain());
     let plain: Vec<_> = plain.flat_map(|layer| layer.spellings()).collect();

@@ -6,7 +6,7 @@ use walkdir::WalkDir;
 use super::places;
 use super::removal::RSYNC_VALUED;
 use crate::base::fs;
-use crate::base::shell::{Command, Options, Role, Word, WordOrigin};
+use crate::base::shell::{Options, Role, ShellCommand, Word, WordOrigin};
 use crate::builtin::gate::git_command::GitCommand;
 use crate::builtin::gate::line::Case;
 
@@ -76,14 +76,14 @@ impl OverwrittenFile {
     }
 
     /// What `printer` prints goes to `file`, which is a glob in the body of `for file in *.md`.
-    fn by_printing(case: &Case<'_>, printer: &Command, file: &Word) -> Vec<Self> {
+    fn by_printing(case: &Case<'_>, printer: &ShellCommand, file: &Word) -> Vec<Self> {
         // The shell empties the file before `sort notes > notes` can read it.
         let is_read = case.command.path_of(file).is_some_and(|path| {
             let mut readers = case.upstream().iter().chain([printer]);
             readers.any(|reader| reader.program() != "tee" && names(reader, &path))
         });
         let appends =
-            |later: &Command| later.writes.contains(file) && !later.overwrites.contains(file);
+            |later: &ShellCommand| later.writes.contains(file) && !later.overwrites.contains(file);
         let args = printer.args();
         let overwrite = |path: Utf8PathBuf| {
             let content = match (printer.program(), args) {
@@ -165,7 +165,7 @@ struct Transfer<'a> {
 }
 
 impl<'a> Transfer<'a> {
-    fn of(command: &'a Command) -> Option<Self> {
+    fn of(command: &'a ShellCommand) -> Option<Self> {
         let git = GitCommand::of(command);
         let program = command.program();
         let valued = match program {
@@ -198,7 +198,7 @@ impl<'a> Transfer<'a> {
 
 /// Whether the line copies or moves `path` away before this command, which runs only if that works.
 pub(super) fn is_saved_first(case: &Case<'_>, path: &Utf8Path) -> bool {
-    let saves = |command: &Command| {
+    let saves = |command: &ShellCommand| {
         let Some(copy) = Transfer::of(command) else { return false };
         let holds_path = |source: &&Word| {
             let Some(source) = command.path_of(source) else { return false };
@@ -217,7 +217,7 @@ pub(super) fn is_saved_first(case: &Case<'_>, path: &Utf8Path) -> bool {
 }
 
 /// Whether `path` is one of a command's arguments, or its input.
-pub(super) fn names(command: &Command, path: &Utf8Path) -> bool {
+pub(super) fn names(command: &ShellCommand, path: &Utf8Path) -> bool {
     let words = command.args().iter().chain(&command.reads);
     let mut paths = words.filter_map(|arg| command.path_of(arg));
     paths.any(|named| named == path)
@@ -254,7 +254,7 @@ fn echoed(args: &[Word], path: &Utf8Path) -> NewContent {
 }
 
 /// Whether this is `git show REVISION:FILE` for the file that it overwrites.
-fn prints_old_version(command: &Command, path: &Utf8Path) -> bool {
+fn prints_old_version(command: &ShellCommand, path: &Utf8Path) -> bool {
     let Some(git) = GitCommand::of(command) else { return false };
     let mut files = git.args.iter().filter_map(|arg| arg.text.split_once(':'));
     matches!(git.subcommand, "show" | "cat-file")
