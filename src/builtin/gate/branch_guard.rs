@@ -14,7 +14,7 @@ use super::line::BashCall;
 use super::overrides::Override;
 use super::repo::RepoState;
 use super::settings::{DIRECT_FILE, GateSettings};
-use super::{Caller, GateResponse, StopKind};
+use super::{Caller, GateResponse};
 use crate::base::git::RemoteAddress;
 use crate::base::text::one_line;
 
@@ -61,12 +61,11 @@ pub(crate) fn edit(access: &Access<'_>, caller: &Caller<'_>) -> GateResponse {
 }
 
 fn respond(refusal: Option<Finding>, notices: Vec<String>) -> GateResponse {
-    let Some(Finding { answer, reason }) = refusal else {
+    let Some(refusal) = refusal else {
         let advice = notices.iter().dedup().map(|notice| format!("ccgm branch guard: {notice}"));
         return GateResponse { advice: advice.collect(), ..GateResponse::default() };
     };
-    let kind = if answer == GateAnswer::Block { StopKind::Block } else { StopKind::Ask };
-    GateResponse::stop(kind, "branch_guard", reason)
+    refusal.response("branch_guard")
 }
 
 fn is_guarded(repo: &RepoState, branch: &str, settings: &GateSettings<'_>) -> bool {

@@ -1,5 +1,7 @@
 //! What a check says about one command.
 
+use super::{GateResponse, StopKind};
+
 /// A check's name in `ccgm-gate.toml` and in messages.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, strum::Display,
@@ -57,5 +59,19 @@ pub(super) struct Finding {
 impl GateAnswer {
     pub(super) fn because(self, reason: impl Into<String>) -> Finding {
         Finding { answer: self, reason: reason.into() }
+    }
+}
+
+impl Finding {
+    /// The response of a hook in which `check` has had the last word.
+    pub(super) fn response(self, check: &str) -> GateResponse {
+        use GateAnswer::{Advice, Allow, Block, Confirm, Defer, Deny, Loss, Routine};
+        match self.answer {
+            Block => GateResponse::stop(StopKind::Block, check, self.reason),
+            Deny => GateResponse::stop(StopKind::Deny, check, self.reason),
+            Routine | Confirm | Loss => GateResponse::stop(StopKind::Ask, check, self.reason),
+            Allow => GateResponse { approval: Some(self.reason), ..GateResponse::default() },
+            Advice | Defer => GateResponse::default(),
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::checks::{CHECKS, GateCheck, is_waived};
 use super::finding::{CheckName, Finding, GateAnswer};
 use super::line::{BashCall, Case};
 use super::settings::GateSettings;
-use super::{Caller, GateResponse, StopKind, unread};
+use super::{Caller, GateResponse, unread};
 use crate::base::shell::{Limit, Role, ShellCommand, Word};
 use crate::base::text::one_line;
 
@@ -188,25 +188,12 @@ impl LineVerdict {
 
     pub(crate) fn response(self) -> GateResponse {
         let Self { commands, decision, advice, .. } = self;
-        let Some(Finding { answer, reason }) = decision else {
-            return GateResponse { advice, ..GateResponse::default() };
-        };
-        let kind = match answer {
-            GateAnswer::Block => StopKind::Block,
-            GateAnswer::Deny => StopKind::Deny,
-            GateAnswer::Routine | GateAnswer::Confirm | GateAnswer::Loss => StopKind::Ask,
-            GateAnswer::Allow => {
-                return GateResponse { stop: None, approval: Some(reason), advice };
-            }
-            GateAnswer::Advice | GateAnswer::Defer => {
-                return GateResponse { advice, ..GateResponse::default() };
-            }
-        };
-        let winner = commands
-            .iter()
-            .filter_map(Judged::winner)
-            .find(|(_, finding)| finding.answer == answer);
-        let check = winner.map_or("unreadable_line".into(), |(name, _)| name.to_string());
-        GateResponse { advice, ..GateResponse::stop(kind, &check, reason) }
+        let response = decision.map(|decision| {
+            let mut winners = commands.iter().filter_map(Judged::winner);
+            let winner = winners.find(|(_, finding)| finding.answer == decision.answer);
+            decision
+                .response(&winner.map_or("unreadable_line".into(), |(name, _)| name.to_string()))
+        });
+        GateResponse { advice, ..response.unwrap_or_default() }
     }
 }

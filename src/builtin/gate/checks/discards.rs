@@ -294,9 +294,9 @@ impl GitInspection<'_> {
             return None;
         }
         if earlier.is_some_and(|stash| matches!(stash.verb(), "" | "push" | "save")) {
-            return Some(
-                GateAnswer::Loss.because("would delete the changes that this line has just stashed. Leave the stash in place."),
-            );
+            return Some(GateAnswer::Loss.because(
+                "would delete the changes that this line has just stashed. Leave the stash in place.",
+            ));
         }
         let position = named(self.git)
             .map_or(Some(0), |name| name.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
@@ -369,13 +369,17 @@ impl GitInspection<'_> {
                 Force => true,
                 ForceWithLease | Delete => self.case.protected_target(&update).is_some(),
             };
-            let commits = self.only_on_remote(update.target).filter(|_| update.change != ForceWithLease);
-            loses(Some(commits.unwrap_or_default()), |commits| {
-                format!("would remove {commits} from the remote, and no local branch has them. Fetch and merge them first, or use `--force-with-lease` after a rebase.")
-            })
-            .or_else(|| {
-                is_routine_question.then(|| GateAnswer::Routine.because("overwrites history on the remote. Do that only on a branch of your own, and with `--force-with-lease`."))
-            })
+            let commits =
+                self.only_on_remote(update.target).filter(|_| update.change != ForceWithLease);
+            let loss = loses(Some(commits.unwrap_or_default()), |commits| {
+                format!(
+                    "would remove {commits} from the remote, and no local branch has them. Fetch \
+                     and merge them first, or use `--force-with-lease` after a rebase."
+                )
+            });
+            let routine = "overwrites history on the remote. Do that only on a branch of your own, \
+                           and with `--force-with-lease`.";
+            loss.or_else(|| is_routine_question.then(|| GateAnswer::Routine.because(routine)))
         });
         questions.max_by_key(|finding| finding.answer)
     }
