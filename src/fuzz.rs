@@ -27,5 +27,5 @@ pub fn command_line(text: &str) {
     let home = camino::Utf8PathBuf::from("/nonexistent");
     let (cwd, claude_dir) = (home.join("work"), home.join(".claude"));
     let caller = Caller { cwd, home, claude_dir, id: None, mode: None, variable: &|_| None };
-    verdict::judge(text, &caller).response().reply();
+    verdict::judge(text, &caller).response.reply();
 }

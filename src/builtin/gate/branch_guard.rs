@@ -61,11 +61,11 @@ pub(crate) fn edit(access: &Access<'_>, caller: &Caller<'_>) -> GateResponse {
 }
 
 fn respond(refusal: Option<Finding>, notices: Vec<String>) -> GateResponse {
-    let Some(refusal) = refusal else {
-        let advice = notices.iter().dedup().map(|notice| format!("ccgm branch guard: {notice}"));
-        return GateResponse { advice: advice.collect(), ..GateResponse::default() };
-    };
-    refusal.response("branch_guard")
+    if refusal.is_some() {
+        return GateResponse::of("branch_guard", refusal);
+    }
+    let advice = notices.iter().dedup().map(|notice| format!("ccgm branch guard: {notice}"));
+    GateResponse { advice: advice.collect(), ..GateResponse::default() }
 }
 
 fn is_guarded(repo: &RepoState, branch: &str, settings: &GateSettings<'_>) -> bool {

@@ -4,19 +4,20 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::verdict::{CheckOutcome, Judged};
-use super::{Caller, branch_guard, checks, verdict};
+use super::{Caller, GateResponse, branch_guard, checks, verdict};
 use crate::base::text::{one_line, template};
 
 pub(crate) fn report(line: &str, caller: &Caller<'_>) -> Result<String, minijinja::Error> {
     let verdict = verdict::judge(line, caller);
+    let GateResponse { decision, advice, .. } = &verdict.response;
     template!("text/gate_explain.txt").render(&json!({
         "commands": verdict.commands.iter().map(|judged| command(judged, caller)).collect_vec(),
         "blind_spot": verdict.blind_spot,
-        "decision": verdict.decision.as_ref().map_or("pass", |decision| decision.answer.into()),
-        "reason": verdict.decision.as_ref().map(|decision| &decision.reason),
+        "decision": decision.as_ref().map_or("pass", |decision| decision.answer.into()),
+        "reason": decision.as_ref().map(|decision| &decision.reason),
         "because": verdict.because,
-        "advice": verdict.advice,
-        "branch_guard": branch_guard::command(line, caller).stop.map(|stop| stop.reason),
+        "advice": advice,
+        "branch_guard": branch_guard::command(line, caller).decision.map(|stop| stop.reason),
     }))
 }
 

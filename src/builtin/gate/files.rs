@@ -3,8 +3,9 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::finding::GateAnswer;
 use super::permissions::Permissions;
-use super::{Caller, GateResponse, StopKind};
+use super::{Caller, GateResponse};
 use crate::base::fs::{self, At, Optional};
 use crate::base::shell;
 use crate::model::claude::hook::{Decision, Event};
@@ -106,12 +107,10 @@ pub(crate) fn approve(access: &Access<'_>, caller: &Caller<'_>) -> GateResponse 
         is_for_tool && rule.specifier.is_some() && rule.paths(anchors).contains(path)
     };
     let mut users = settings.rules(Decision::Allow).filter(|&(origin, _)| origin == Origin::User);
-    let Some((_, rule)) = users.find(|(_, rule)| allows(rule)) else {
-        return GateResponse::default();
-    };
-    let is_restricted = restricts(settings, access, caller);
-    let approval = (!is_restricted).then(|| format!("ccgm file-ops: allowed by `{rule}`."));
-    GateResponse { approval, ..GateResponse::default() }
+    let rule =
+        users.find(|(_, rule)| allows(rule)).filter(|_| !restricts(settings, access, caller));
+    let reason = rule.map(|(_, rule)| format!("ccgm file-ops: allowed by `{rule}`."));
+    GateResponse::of("file_ops", reason.map(|reason| GateAnswer::Allow.because(reason)))
 }
 
 /// Whether Claude Code may ask about a file although a rule allows it. Most files that it protects
@@ -162,10 +161,9 @@ pub(crate) fn confine(access: &Access<'_>, caller: &Caller<'_>) -> GateResponse 
         }),
         Err(error) => Some(format!("{error}. Fix that file")),
     };
-    problem.map_or_else(GateResponse::default, |problem| {
-        let reason = format!("ccgm freeze: {problem}, or ask the user to run /unfreeze.");
-        GateResponse::stop(StopKind::Deny, "freeze", reason)
-    })
+    let reason =
+        problem.map(|problem| format!("ccgm freeze: {problem}, or ask the user to run /unfreeze."));
+    GateResponse::of("freeze", reason.map(|reason| GateAnswer::Deny.because(reason)))
 }
 
 /// The folder that edits are confined to.

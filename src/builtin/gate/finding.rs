@@ -1,10 +1,11 @@
 //! What a check says about one command.
 
-use super::{GateResponse, StopKind};
+use serde::Deserialize;
+use strum::{Display, IntoStaticStr};
 
 /// A check's name in `ccgm-gate.toml` and in messages.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, strum::Display,
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Display, IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -23,7 +24,7 @@ pub(super) enum CheckName {
 }
 
 /// From the weakest to the strongest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub(super) enum GateAnswer {
     /// Reaches the model and decides nothing.
@@ -57,21 +58,12 @@ pub(super) struct Finding {
 }
 
 impl GateAnswer {
+    /// Whether it is a block, a denial or a question.
+    pub(super) fn stops(self) -> bool {
+        !matches!(self, Self::Advice | Self::Defer | Self::Allow)
+    }
+
     pub(super) fn because(self, reason: impl Into<String>) -> Finding {
         Finding { answer: self, reason: reason.into() }
-    }
-}
-
-impl Finding {
-    /// The response of a hook in which `check` has had the last word.
-    pub(super) fn response(self, check: &str) -> GateResponse {
-        use GateAnswer::{Advice, Allow, Block, Confirm, Defer, Deny, Loss, Routine};
-        match self.answer {
-            Block => GateResponse::stop(StopKind::Block, check, self.reason),
-            Deny => GateResponse::stop(StopKind::Deny, check, self.reason),
-            Routine | Confirm | Loss => GateResponse::stop(StopKind::Ask, check, self.reason),
-            Allow => GateResponse { approval: Some(self.reason), ..GateResponse::default() },
-            Advice | Defer => GateResponse::default(),
-        }
     }
 }

@@ -11,7 +11,7 @@ use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 
 use super::settings::GateSettings;
-use super::{Caller, GateResponse, StopKind};
+use super::{Caller, GateResponse};
 use crate::base::fs::{self, At, Optional};
 use crate::base::secrets;
 use crate::base::text::one_line;
@@ -31,7 +31,8 @@ pub(crate) struct LogEntry {
     version: u32,
     time: Timestamp,
     folder: Utf8PathBuf,
-    answer: StopKind,
+    /// `block`, `deny` or `ask`.
+    answer: String,
     check: String,
     /// The shell line, or a tool's name and its file.
     command: String,
@@ -39,10 +40,9 @@ pub(crate) struct LogEntry {
 
 impl std::fmt::Display for LogEntry {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { answer, check, .. } = self;
         let time = self.time.to_zoned_datetime(TimeZone::system()).strftime("%F %T");
-        let [folder, command] =
-            [self.folder.as_str(), &self.command].map(|text| one_line(text, MAX_COMMAND_CHARS));
+        let texts = [self.answer.as_str(), &self.check, self.folder.as_str(), &self.command];
+        let [answer, check, folder, command] = texts.map(|text| one_line(text, MAX_COMMAND_CHARS));
         write!(f, "{time}  {answer:<5}  {check}  in {folder}\n    {command}")
     }
 }
@@ -50,14 +50,15 @@ impl std::fmt::Display for LogEntry {
 /// Logs `call` if the response stops it. A log that cannot be written must not change the answer,
 /// so this never fails and never waits.
 pub(crate) fn record(response: &GateResponse, call: &str, caller: &Caller<'_>, time: Timestamp) {
-    let Some(stop) = response.stop.as_ref().filter(|_| is_on(&caller.claude_dir)) else { return };
+    let stop = response.decision.as_ref().filter(|decision| decision.answer.stops());
+    let Some(stop) = stop.filter(|_| is_on(&caller.claude_dir)) else { return };
     let call = secrets::redact(&call[..call.floor_char_boundary(MAX_REDACTED_BYTES)]);
     let entry = LogEntry {
         version: VERSION,
         time: Timestamp::from_second(time.as_second()).unwrap_or(time),
         folder: caller.cwd.clone(),
-        answer: stop.kind,
-        check: stop.check.clone(),
+        answer: <&str>::from(stop.answer).into(),
+        check: response.check.into(),
         command: call.chars().take(MAX_COMMAND_CHARS).collect(),
     };
     let line = format!("{}\n", serde_json::json!(entry));

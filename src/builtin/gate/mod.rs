@@ -26,6 +26,7 @@ use camino::Utf8PathBuf;
 
 use crate::base::fs;
 use crate::model::claude::hook::{Decision, MAX_CONTEXT_CHARS, Reply};
+use finding::{Finding, GateAnswer};
 
 /// The session that makes a tool call, as far as a hook can see it.
 pub(crate) struct Caller<'a> {
@@ -59,45 +60,29 @@ impl Caller<'_> {
 /// What one of the gate's hooks has decided about a call.
 #[derive(Debug, Default)]
 pub(crate) struct GateResponse {
-    stop: Option<Stop>,
-    /// Why the call may skip Claude Code's own questions. A stop beats it.
-    approval: Option<String>,
+    /// `None` leaves the call to Claude Code.
+    decision: Option<Finding>,
+    /// The check or the hook that has decided.
+    check: &'static str,
     /// Text for the model, which decides nothing.
     advice: Vec<String>,
 }
 
-/// A block, a denial or a question.
-#[derive(Debug)]
-struct Stop {
-    kind: StopKind,
-    /// The check or the hook that stopped the call.
-    check: String,
-    reason: String,
-}
-
-#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-enum StopKind {
-    Block,
-    Deny,
-    Ask,
-}
-
 impl GateResponse {
-    fn stop(kind: StopKind, check: &str, reason: String) -> Self {
-        Self { stop: Some(Stop { kind, check: check.into(), reason }), ..Self::default() }
+    fn of(check: &'static str, decision: Option<Finding>) -> Self {
+        Self { decision, check, advice: Vec::new() }
     }
 
     pub(crate) fn reply(self) -> Reply {
+        use GateAnswer::{Advice, Allow, Block, Confirm, Defer, Deny, Loss, Routine};
         let context = (!self.advice.is_empty())
             .then(|| self.advice.join("\n").chars().take(MAX_CONTEXT_CHARS).collect());
-        let (decision, reason) = match (self.stop, self.approval) {
-            (Some(Stop { kind: StopKind::Block, reason, .. }), _) => return Reply::Block(reason),
-            (Some(Stop { kind: StopKind::Deny, reason, .. }), _) => (Decision::Deny, reason),
-            (Some(Stop { kind: StopKind::Ask, reason, .. }), _) => (Decision::Ask, reason),
-            (None, Some(reason)) => (Decision::Allow, reason),
-            (None, None) => {
+        let (decision, reason) = match self.decision.map(|found| (found.answer, found.reason)) {
+            Some((Block, reason)) => return Reply::Block(reason),
+            Some((Deny, reason)) => (Decision::Deny, reason),
+            Some((Routine | Confirm | Loss, reason)) => (Decision::Ask, reason),
+            Some((Allow, reason)) => (Decision::Allow, reason),
+            Some((Advice | Defer, _)) | None => {
                 return context
                     .map_or(Reply::Pass, |text| Reply::Context { event: "PreToolUse", text });
             }

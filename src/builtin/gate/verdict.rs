@@ -10,16 +10,17 @@ use super::{Caller, GateResponse, unread};
 use crate::base::shell::{Limit, Role, ShellCommand, Word};
 use crate::base::text::one_line;
 
+/// What the log has in place of a check, for a line that cannot be read in full.
+const UNREADABLE: &str = "unreadable_line";
+
 /// How a line was judged.
 #[derive(Debug)]
 pub(crate) struct LineVerdict {
     pub(super) commands: Vec<Judged>,
     pub(super) blind_spot: Option<String>,
-    /// `None` leaves the line to Claude Code.
-    pub(super) decision: Option<Finding>,
-    /// The rule of precedence that gave the decision.
+    pub(crate) response: GateResponse,
+    /// The rule of precedence that gave the response.
     pub(super) because: &'static str,
-    pub(super) advice: Vec<String>,
 }
 
 /// One command, and what became of each check on it.
@@ -55,8 +56,11 @@ pub(crate) fn judge(text: &str, caller: &Caller<'_>) -> LineVerdict {
     let commands = (line.analysis.commands.into_iter().zip(outcomes))
         .map(|(command, outcomes)| Judged { command, outcomes })
         .collect_vec();
-    let (decision, because) = objection(&commands).unwrap_or_else(|| match doubt {
-        Some(question) => (question, "a line that cannot be read in full is never allowed"),
+    let (mut response, because) = objection(&commands).unwrap_or_else(|| match doubt {
+        Some(question) => (
+            GateResponse::of(UNREADABLE, question),
+            "a line that cannot be read in full is never allowed",
+        ),
         None => approval(&commands, may_allow),
     });
     let faults =
@@ -65,7 +69,8 @@ pub(crate) fn judge(text: &str, caller: &Caller<'_>) -> LineVerdict {
         .filter(|(_, finding)| finding.answer == GateAnswer::Advice)
         .map(|(_, finding)| finding.reason.clone())
         .chain(faults);
-    LineVerdict { advice: advice.unique().collect(), commands, blind_spot, decision, because }
+    response.advice = advice.unique().collect();
+    LineVerdict { commands, blind_spot, response, because }
 }
 
 fn run_checks(case: &Case<'_>) -> Vec<(CheckName, CheckOutcome)> {
@@ -133,18 +138,19 @@ impl Judged {
     }
 
     /// The winner, with the check and the command in its reason.
-    fn decision(&self) -> Option<Finding> {
+    fn response(&self) -> Option<GateResponse> {
         let (check, Finding { answer, reason }) = self.winner()?;
         let command = one_line(&self.command.to_string(), 200);
-        Some(answer.because(format!("ccgm gate ({check}): `{command}` {reason}")))
+        let decision = answer.because(format!("ccgm gate ({check}): `{command}` {reason}"));
+        Some(GateResponse::of(check.into(), Some(decision)))
     }
 }
 
-/// A decision, and the rule of precedence behind it.
-type Conclusion = (Option<Finding>, &'static str);
+/// A response, and the rule of precedence behind it.
+type Conclusion = (GateResponse, &'static str);
 
-fn first(commands: &[Judged], answer: GateAnswer) -> Option<Finding> {
-    commands.iter().find(|judged| judged.answer() == Some(answer))?.decision()
+fn first(commands: &[Judged], answer: GateAnswer) -> Option<GateResponse> {
+    commands.iter().find(|judged| judged.answer() == Some(answer))?.response()
 }
 
 fn objection(commands: &[Judged]) -> Option<Conclusion> {
@@ -155,18 +161,17 @@ fn objection(commands: &[Judged]) -> Option<Conclusion> {
         (GateAnswer::Confirm, "a command needs your consent in spite of allow rules"),
         (GateAnswer::Routine, "a command is risky, and no allow rule covers it"),
     ];
-    precedence
-        .into_iter()
-        .find_map(|(answer, because)| Some((Some(first(commands, answer)?), because)))
+    precedence.into_iter().find_map(|(answer, because)| Some((first(commands, answer)?, because)))
 }
 
 fn approval(commands: &[Judged], may_allow: bool) -> Conclusion {
     let is_certain = may_allow && !commands.iter().any(Judged::needs_approval);
     match is_certain.then(|| first(commands, GateAnswer::Allow)).flatten() {
-        Some(allow) => (Some(allow), "every command is allowed and certain to be harmless"),
-        None => {
-            (None, "no check objects, and the gate approves only what is certain to be harmless")
-        }
+        Some(allow) => (allow, "every command is allowed and certain to be harmless"),
+        None => (
+            GateResponse::default(),
+            "no check objects, and the gate approves only what is certain to be harmless",
+        ),
     }
 }
 
@@ -180,20 +185,8 @@ impl LineVerdict {
         Self {
             commands: Vec::new(),
             blind_spot: Some(limit.to_string()),
-            decision: Some(GateAnswer::Block.because(reason)),
+            response: GateResponse::of(UNREADABLE, Some(GateAnswer::Block.because(reason))),
             because: "a line past the limits is refused",
-            advice: Vec::new(),
         }
-    }
-
-    pub(crate) fn response(self) -> GateResponse {
-        let Self { commands, decision, advice, .. } = self;
-        let response = decision.map(|decision| {
-            let mut winners = commands.iter().filter_map(Judged::winner);
-            let winner = winners.find(|(_, finding)| finding.answer == decision.answer);
-            decision
-                .response(&winner.map_or("unreadable_line".into(), |(name, _)| name.to_string()))
-        });
-        GateResponse { advice, ..response.unwrap_or_default() }
     }
 }

@@ -45,7 +45,7 @@ impl GateHook {
     ) -> Option<GateResponse> {
         let line = event.input("command").filter(|_| event.tool_name.as_deref() == Some("Bash"));
         Some(match (self, line, &Access::of(event, caller)) {
-            (Self::BashDispatch, Some(line), _) => verdict::judge(line, caller).response(),
+            (Self::BashDispatch, Some(line), _) => verdict::judge(line, caller).response,
             (Self::BranchGuard, Some(line), _) => branch_guard::command(line, caller),
             (Self::BranchGuard, _, Some(access)) => branch_guard::edit(access, caller),
             (Self::FileOps, _, Some(access)) => files::approve(access, caller),
