@@ -19,6 +19,7 @@ use crate::base::text::count;
 use crate::builtin::gate;
 use crate::check::checker::{self, Baseline, Coverage};
 use crate::check::lint::{self, budget::Costs, fix_risk};
+use crate::install::project::lock;
 use crate::model::config::{self, Config};
 use crate::model::root::Root;
 use crate::model::session::tokens;
@@ -178,6 +179,7 @@ fn check_with(root: &Root, publication: Option<&Publication>) -> Result<Report> 
     findings.extend(unpublished);
     findings.extend(modules.flat_map(|module| gate::diagnose::in_module(module, &*root.tree)));
     let Root { config, tree, .. } = root;
+    findings.extend(lock::check(&**tree).err());
     findings.extend(config.unknown_rules(rules::find));
     let sources = sources.into_iter();
     findings.extend(config.unused_excuses(&**tree, sources, &findings, rules::find, &not_run));

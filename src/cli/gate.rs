@@ -18,11 +18,11 @@ use crate::model::session::ToolCall;
 #[command(after_help = "Example:\n  ccgm gate explain 'git -C app push -f origin main'")]
 pub(super) struct Args {
     #[command(subcommand)]
-    action: Action,
+    command: Command,
 }
 
 #[derive(Debug, clap::Subcommand)]
-enum Action {
+enum Command {
     /// Show a line's commands, what each check says and which answer wins; nothing is run
     #[command(after_help = "Example:\n  ccgm gate explain 'git status && rm -rf src'")]
     Explain {
@@ -56,8 +56,8 @@ enum Action {
 
 impl Args {
     pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
-        match self.action {
-            Action::Explain { bypass, command } => {
+        match self.command {
+            Command::Explain { bypass, command } => {
                 let permission_mode = bypass.then(|| "bypassPermissions".into());
                 let event = Event { permission_mode, ..Event::default() };
                 let variable = |name: &str| env.var(name);
@@ -69,8 +69,8 @@ impl Args {
                     );
                 }
             }
-            Action::Log { limit, format } => list_log(&env.claude_dir()?, limit, format)?,
-            Action::Freeze { dir } => {
+            Command::Log { limit, format } => list_log(&env.claude_dir()?, limit, format)?,
+            Command::Freeze { dir } => {
                 let dir = fs::resolve(&env.cwd.join(fs::expand_home(&dir, &env.home()?)));
                 if !dir.is_dir() {
                     refuse!("{dir} is not a folder; name the one that may still be edited");
@@ -78,7 +78,7 @@ impl Args {
                 files::freeze(&dir, &env.claude_dir()?)?;
                 outln!("Edits are confined to {dir}. `ccgm gate unfreeze` lifts this.");
             }
-            Action::Unfreeze => {
+            Command::Unfreeze => {
                 let was_frozen = files::unfreeze(&env.claude_dir()?)?;
                 outln!(
                     "{}",

@@ -10,13 +10,14 @@ use crate::base::text::{longest_backticks, template};
 use crate::base::{diagnostic, json};
 use crate::builtin::gate;
 use crate::check::{checker, lint, stale, unreached};
+use crate::install::project::lock;
 use crate::model::{catalog, config, layout, records};
 use crate::site::publication::{pages, verify};
 use crate::site::{diagram, markdown};
 
 /// The rules under the headings of the rule reference.
 pub(crate) const GROUPS: &[(&str, &[&[&Rule]])] = &[
-    ("Files", &[diagnostic::RULES, json::RULES, config::RULES]),
+    ("Files", &[diagnostic::RULES, json::RULES, config::RULES, lock::RULES]),
     ("Manifests and presets", layout::collection::RULES),
     ("Modules", catalog::RULES),
     ("Plugins and marketplaces", layout::PLUGIN_RULES),

@@ -14,10 +14,8 @@ use crate::base::fs;
 use crate::base::refusal::refuse;
 use crate::base::text::one_line;
 use crate::install::fetch::Fetcher;
-use crate::install::project::{self, Declaration, List, Pinning};
-use crate::install::{
-    Collection, Request, ScopeSelection, Selection, SourceAddress, Unlisted, status,
-};
+use crate::install::project::{self, Declaration, Pinning, ProjectList};
+use crate::install::{Collection, Request, ScopeSelection, Selection, SourceAddress, Unlisted};
 use crate::model::catalog::Scope;
 use crate::model::config::{Config, QualifiedName};
 use crate::model::root;
@@ -49,7 +47,7 @@ impl AddArgs {
         let names = match &self.from {
             Some(from) if self.names.is_empty() => self.choose(env, &root, from)?,
             _ => {
-                let list = self.preset.then_some(List::Presets);
+                let list = self.preset.then_some(ProjectList::Presets);
                 self.names.iter().map(|name| (name.clone(), list)).collect()
             }
         };
@@ -66,15 +64,17 @@ impl AddArgs {
                 (Some(_), _) => {
                     refuse!("`--from` declares one source; add the others separately")
                 }
-                (None, _) => named.iter().try_for_each(|name| declaration.ensure_declared(name))?,
+                (None, _) => named.iter().try_for_each(|name| {
+                    declaration.ensure_declared(name, "declare it with `--from ADDRESS`")
+                })?,
             }
-            let sources = declaration.fetch(fetcher, &Pinning::Keep)?;
+            let sources = declaration.fetch(fetcher, Pinning::Keep)?;
             for (name, list) in &names {
                 declaration.add(name, list.unwrap_or_else(|| sources.list_for(name)))?;
             }
             Ok(sources)
         };
-        self.options.sync_project(env, &root, &Pinning::Keep, Unlisted::Stays, add)
+        self.options.sync_project(env, &root, Unlisted::Stays, add)
     }
 
     /// Lets the user choose among what a source offers. Without a terminal, it only lists that.
@@ -83,7 +83,7 @@ impl AddArgs {
         env: &Env,
         root: &Utf8Path,
         from: &str,
-    ) -> Result<Vec<(QualifiedName, Option<List>)>> {
+    ) -> Result<Vec<(QualifiedName, Option<ProjectList>)>> {
         let fetcher = &folders::fetcher(env);
         let origin = SourceAddress::parse(from, &env.cwd, fetcher)?;
         let source = Declaration::read(root)?.name_for(&origin)?;
@@ -109,7 +109,7 @@ impl AddArgs {
             outln!("Nothing was ticked, so nothing is added.");
         }
         let chosen = chosen.into_iter().map(|offer| {
-            let list = if offer.is_preset { List::Presets } else { List::Modules };
+            let list = if offer.is_preset { ProjectList::Presets } else { ProjectList::Modules };
             (QualifiedName { source: source.clone(), name: offer.name.to_owned() }, Some(list))
         });
         Ok(chosen.collect())
@@ -144,9 +144,9 @@ impl RemoveArgs {
         };
         let remove = |declaration: &mut Declaration, fetcher: &Fetcher| {
             self.names.iter().unique().try_for_each(|name| declaration.remove(name))?;
-            declaration.fetch(fetcher, &Pinning::Keep)
+            declaration.fetch(fetcher, Pinning::Keep)
         };
-        self.options.sync_project(env, &root, &Pinning::Keep, Unlisted::GoesIfOwn, remove)
+        self.options.sync_project(env, &root, Unlisted::GoesIfOwn, remove)
     }
 }
 
@@ -169,35 +169,47 @@ pub(super) struct UpdateArgs {
 
 impl UpdateArgs {
     pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
-        let Some(root) = folders::declared_root(env)? else {
-            return self.installs(env, self.scope);
+        let root = folders::declared_root(env)?;
+        let Some(root) = root.filter(|_| self.scope != Some(ScopeSelection::Global)) else {
+            return self.installs(env, self.scope, &self.sources);
         };
-        match self.scope {
-            Some(ScopeSelection::Global) => return self.installs(env, self.scope),
-            Some(ScopeSelection::Both) => drop(self.installs(env, Some(ScopeSelection::Global))?),
-            Some(ScopeSelection::Project) | None => {}
+        let mut names = self.sources.clone();
+        if self.scope == Some(ScopeSelection::Both) {
+            // A name that `ccgm.toml` does not have is the address of a global source.
+            let declared = Config::load(&root)?.sources;
+            let addresses = names.extract_if(.., |name| !declared.contains_key(name)).collect_vec();
+            if self.sources.is_empty() || !addresses.is_empty() {
+                self.installs(env, Some(ScopeSelection::Global), &addresses)?;
+            }
+            if names.is_empty() && !addresses.is_empty() {
+                return Ok(ExitCode::SUCCESS);
+            }
         }
-        let pinning = &Pinning::Update(self.sources.clone());
-        let fetch =
-            |declaration: &mut Declaration, fetcher: &_| declaration.fetch(fetcher, pinning);
-        self.options.sync_project(env, &root, pinning, Unlisted::GoesIfOwn, fetch)
+        self.options.sync_project(env, &root, Unlisted::GoesIfOwn, |declaration, fetcher| {
+            declaration.fetch(fetcher, Pinning::Update(names))
+        })
     }
 
-    /// Updates the installs that only their receipts declare.
-    fn installs(&self, env: &Env, scopes: Option<ScopeSelection>) -> Result<ExitCode> {
+    /// Updates the installs that only their receipts declare, from these `addresses` or from all.
+    fn installs(
+        &self,
+        env: &Env,
+        scopes: Option<ScopeSelection>,
+        addresses: &[String],
+    ) -> Result<ExitCode> {
         let installs = folders::installs(env, scopes, &folders::project(env)?)?;
-        let (opened, inputs) = (self.options.consent.open(&installs)?, folders::machine(env)?);
-        let recorded: Vec<_> =
-            opened.iter().map(|folder| status::sources(folder, &inputs)).try_collect()?;
+        let opened = self.options.consent.open(&installs)?;
+        let inputs = folders::answer_inputs(env)?;
+        let recorded: Vec<_> = opened.iter().map(|folder| folder.sources(&inputs)).try_collect()?;
         let is_known =
             |name: &String| recorded.iter().flatten().any(|source| source.is_called(name));
-        if let Some(name) = self.sources.iter().find(|name| !is_known(name)) {
+        if let Some(name) = addresses.iter().find(|name| !is_known(name)) {
             refuse!("nothing was installed from `{name}`; `ccgm status` shows the sources");
         } else if opened.is_empty() {
             outln!("Nothing is installed; start with `ccgm install`.");
         }
         let is_asked = |source: &SourceAddress| {
-            self.sources.is_empty() || self.sources.iter().any(|name| source.is_called(name))
+            addresses.is_empty() || addresses.iter().any(|name| source.is_called(name))
         };
         let (fetcher, mut fetched) = (&folders::fetcher(env), Vec::new());
         for (folder, sources) in opened.iter().zip(recorded) {

@@ -96,7 +96,7 @@ impl Args {
         );
         ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
         let host = Host {
-            inputs: install::folders::machine(env)?,
+            inputs: install::folders::answer_inputs(env)?,
             path: env.var("PATH").unwrap_or_else(|| "/usr/bin:/bin".to_owned()),
             max_timeout: self.timeout.map(Duration::from_secs),
             interrupted: &INTERRUPTED,

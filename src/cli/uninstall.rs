@@ -37,7 +37,7 @@ impl Args {
         let mut folders = Vec::new();
         let mut known = Vec::new();
         for folder in self.consent.open(&places)? {
-            let installed = uninstall::installed(&folder, &terms.inputs)?;
+            let installed = folder.modules(&terms.inputs)?;
             if self.modules.is_empty() || self.modules.iter().any(|name| installed.contains(name)) {
                 folders.push(folder);
             }

@@ -22,11 +22,11 @@ use crate::builtin::worktree::start::{Base, Started};
 )]
 pub(super) struct Args {
     #[command(subcommand)]
-    action: Action,
+    command: Command,
 }
 
 #[derive(Debug, clap::Subcommand)]
-enum Action {
+enum Command {
     Start(StartArgs),
     List(ListArgs),
     Sweep(SweepArgs),
@@ -54,7 +54,7 @@ struct StartArgs {
 #[command(after_help = "Example:\n  ccgm worktree list --format json")]
 struct ListArgs {
     #[command(flatten)]
-    policy: Policy,
+    policy: SweepFlags,
     /// How to print the list
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
@@ -71,7 +71,7 @@ struct SweepArgs {
     #[arg(long, value_name = "PATH")]
     worktree: Option<Utf8PathBuf>,
     #[command(flatten)]
-    policy: Policy,
+    policy: SweepFlags,
     /// How to print the report
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
@@ -90,7 +90,7 @@ struct TrashArgs {
 
 // The flags that change what a sweep decides, which `list` takes too.
 #[derive(Debug, clap::Args)]
-struct Policy {
+struct SweepFlags {
     /// Keep a worktree whose branch has commits beyond the default branch
     #[arg(long)]
     conservative: bool,
@@ -108,11 +108,11 @@ struct Policy {
 impl Args {
     pub(super) fn run(self, env: &Env) -> Result<ExitCode> {
         let repo = Repository::around(&env.folder()?)?;
-        match self.action {
-            Action::Start(start) => start.run(&repo),
-            Action::List(list) => list.run(&repo, env),
-            Action::Sweep(sweep) => sweep.run(&repo, env),
-            Action::Trash(trash) => trash.run(&repo),
+        match self.command {
+            Command::Start(start) => start.run(&repo),
+            Command::List(list) => list.run(&repo, env),
+            Command::Sweep(sweep) => sweep.run(&repo, env),
+            Command::Trash(trash) => trash.run(&repo),
         }
     }
 }
@@ -183,7 +183,7 @@ impl TrashArgs {
     }
 }
 
-impl Policy {
+impl SweepFlags {
     fn options(&self, env: &Env, dry_run: bool) -> Result<SweepOptions> {
         Ok(SweepOptions {
             scope: if self.all { SweepScope::All } else { SweepScope::Managed },

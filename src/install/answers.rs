@@ -19,14 +19,18 @@ use crate::model::claude::settings_table::MODES;
 const HEADER: &str = "# ccgm answers, format 1. Personal: do not commit this file.\n";
 
 /// A second variable in `.ccgm.env` for a prompt's answer, which scripts read.
-#[derive(Debug)]
-pub(crate) struct SharedVariable {
+struct SharedVariable {
     /// The prompt's key.
-    pub(crate) key: &'static str,
-    pub(crate) name: &'static str,
+    key: &'static str,
+    name: &'static str,
     /// Whether it holds `true` or `false` for the answers `yes` and `no`.
-    pub(crate) is_boolean: bool,
+    is_boolean: bool,
 }
+
+const SHARED: [SharedVariable; 2] = [
+    SharedVariable { key: "defaultMode", name: "CCGM_DEFAULT_MODE", is_boolean: false },
+    SharedVariable { key: "autoUpdateCheck", name: "CCGM_AUTO_UPDATE_CHECK", is_boolean: true },
+];
 
 /// What this run knows without `.ccgm.env`.
 #[derive(Debug, Clone, Default)]
@@ -36,7 +40,6 @@ pub(crate) struct AnswerInputs {
     pub(crate) home: Option<Utf8PathBuf>,
     /// The running program.
     pub(crate) binary: Option<Utf8PathBuf>,
-    pub(crate) shared: &'static [SharedVariable],
 }
 
 impl AnswerInputs {
@@ -71,43 +74,7 @@ impl AnswerInputs {
     }
 
     pub(crate) fn answer(&mut self, module: &Module, prompt: &ConfigPrompt, value: &str) {
-        self.variables.extend(self.variables_for(module, prompt, value));
-    }
-
-    fn variables_for(
-        &self,
-        module: &Module,
-        prompt: &ConfigPrompt,
-        answer: &str,
-    ) -> Vec<(String, String)> {
-        let shared = self.shared.iter().filter(|shared| shared.key == prompt.key).map(|shared| {
-            let value =
-                if shared.is_boolean { (answer == "yes").to_string() } else { answer.into() };
-            (shared.name.to_owned(), value)
-        });
-        shared.chain([(prompt_variable(module, prompt), answer.to_owned())]).collect()
-    }
-
-    /// The inverse of [`Self::variables_for`]. Where the two disagree, the shared one wins.
-    fn lookup<'v>(
-        &self,
-        all: &'v HashMap<String, String>,
-        module: &Module,
-        prompt: &ConfigPrompt,
-    ) -> Option<&'v str> {
-        let own = all.get(&prompt_variable(module, prompt)).map(String::as_str);
-        let shared = self.shared.iter().find(|shared| shared.key == prompt.key);
-        match shared.and_then(|shared| Some((shared.is_boolean, all.get(shared.name)?.trim()))) {
-            Some((false, value)) => Some(value),
-            Some((true, "true")) => Some("yes"),
-            Some((true, _)) => own.filter(|own| *own != "yes").or(Some("no")),
-            None => own,
-        }
-    }
-
-    /// The same machine, with nothing answered.
-    pub(super) fn unanswered(&self) -> Self {
-        Self { variables: HashMap::new(), ..self.clone() }
+        self.variables.extend(variables_for(module, prompt, value));
     }
 }
 
@@ -139,7 +106,7 @@ impl<'a> FolderAnswers<'a> {
     fn said(&self, module: &Module, prompt: &ConfigPrompt) -> Option<&str> {
         [&self.inputs.variables, &self.stored]
             .into_iter()
-            .find_map(|all| self.inputs.lookup(all, module, prompt))
+            .find_map(|all| lookup(all, module, prompt))
     }
 
     /// Whether a prompt is worth asking: it never was, or its placeholder still has no value.
@@ -151,7 +118,7 @@ impl<'a> FolderAnswers<'a> {
     /// Refuses an answer, given now, that its prompt does not offer or the file cannot hold.
     pub(super) fn check(&self, plan: &Plan<'_>) -> Result<()> {
         for (module, prompt) in plan.prompts().filter(|(_, prompt)| !prompt.options.is_empty()) {
-            let Some(answer) = self.inputs.lookup(&self.inputs.variables, module, prompt) else {
+            let Some(answer) = lookup(&self.inputs.variables, module, prompt) else {
                 continue;
             };
             let is_mode = prompt.placeholder() == DEFAULT_MODE && MODES.contains(&answer);
@@ -217,11 +184,7 @@ impl<'a> FolderAnswers<'a> {
         }
         for (module, prompt) in plan.prompts() {
             let answer = self.said(module, prompt).or(prompt.default.as_deref());
-            all.extend(
-                answer
-                    .into_iter()
-                    .flat_map(|answer| self.inputs.variables_for(module, prompt, answer)),
-            );
+            all.extend(answer.into_iter().flat_map(|answer| variables_for(module, prompt, answer)));
         }
         all
     }
@@ -278,6 +241,31 @@ fn prompt_for<'c>(
     let find =
         |plan: Plan<'c>| plan.prompts().filter(|(_, prompt)| prompt.placeholder() == name).last();
     find(Plan { modules: vec![module] }).or_else(|| find(catalog.closure(module)))
+}
+
+/// The lines of `.ccgm.env` that hold an answer to a prompt.
+fn variables_for(module: &Module, prompt: &ConfigPrompt, answer: &str) -> Vec<(String, String)> {
+    let shared = SHARED.iter().filter(|shared| shared.key == prompt.key).map(|shared| {
+        let value = if shared.is_boolean { (answer == "yes").to_string() } else { answer.into() };
+        (shared.name.to_owned(), value)
+    });
+    shared.chain([(prompt_variable(module, prompt), answer.to_owned())]).collect()
+}
+
+/// The inverse of [`variables_for`]. Where the two disagree, the shared one wins.
+fn lookup<'v>(
+    all: &'v HashMap<String, String>,
+    module: &Module,
+    prompt: &ConfigPrompt,
+) -> Option<&'v str> {
+    let own = all.get(&prompt_variable(module, prompt)).map(String::as_str);
+    let shared = SHARED.iter().find(|shared| shared.key == prompt.key);
+    match shared.and_then(|shared| Some((shared.is_boolean, all.get(shared.name)?.trim()))) {
+        Some((false, value)) => Some(value),
+        Some((true, "true")) => Some("yes"),
+        Some((true, _)) => own.filter(|own| *own != "yes").or(Some("no")),
+        None => own,
+    }
 }
 
 fn answerable() -> impl Iterator<Item = &'static str> {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use itertools::Itertools;
-use strum::VariantArray;
 
 use super::address::SourceAddress;
 use super::comparison::Comparison;
@@ -12,9 +11,8 @@ use super::content::Content;
 use super::document::JsonDocument;
 use super::folder::{
     ANSWERS, BACKUP_PREFIX, BACKUPS, GITIGNORE, LOCAL_RECEIPT, LockedFolder, RECEIPT, SERVERS,
-    backup_path,
 };
-use super::project_file::ProjectFile;
+use super::project_file;
 use super::proposal::{Proposal, TargetChange, Verb};
 use super::receipt::{Owned, Receipt};
 use super::request::Terms;
@@ -76,16 +74,16 @@ impl Backup {
             }
             comparison.receipt.folders.extend(later_folders);
             // The first later command to change one of these saved it as it was at our time.
-            for target in ProjectFile::VARIANTS.iter().map(|file| file.target()) {
+            for target in [project_file::CONFIG, project_file::LOCK].map(Confined::known) {
                 let mut since = backups.iter().filter(|backup| backup.name >= self.name);
                 let holder = since.find(|backup| backup.files.contains(&target));
                 files.extend(holder.map(|backup| (target, &backup.name)));
             }
         }
         for (target, backup) in files {
-            let new = Content::read(&folder.dir.join(backup_path(backup, &target)))?;
+            let new = Content::read(&folder.saved(backup, &target))?;
             let is_shared = shared.contains(&target)
-                || ProjectFile::at(&target).is_some()
+                || project_file::name(&target).is_some()
                 || [settings::FILE, ANSWERS, RECEIPT, SERVERS].contains(&target.as_str());
             let follow = is_shared && !new.as_ref().is_some_and(Content::is_link);
             let old = if follow {
@@ -125,8 +123,7 @@ impl Backup {
             if comparison.receipt.owned.get(target).is_some_and(is_same) {
                 continue;
             }
-            let paths =
-                backups.iter().map(|backup| folder.dir.join(backup_path(&backup.name, target)));
+            let paths = backups.iter().map(|backup| folder.saved(&backup.name, target));
             let mut copies = paths.filter_map(|path| Content::read(&path).ok()?);
             if let Some(copy) = copies.find(|copy| copy.fingerprint == owned.fingerprint) {
                 comparison.place(owned.module.clone(), target.clone(), copy)?;

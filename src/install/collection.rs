@@ -1,6 +1,6 @@
 //! A collection that is ready to install from, and the plan for what the user chose in it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::address::SourceAddress;
-use super::convert::{ConversionNotes, Converted, Wanted, convert, module_name};
+use super::convert::{ConversionNotes, Conversions, Wanted, convert, module_name};
 use crate::base::diagnostic::{Diagnostic, Source, suggest};
 use crate::base::git;
 use crate::base::refusal::refuse;
@@ -49,12 +49,8 @@ pub(crate) struct Collection {
     pub(crate) catalog: Catalog,
     /// The names of all the source's modules, though `catalog` may hold only the wanted ones.
     pub(crate) offered: Vec<String>,
-    /// Whether the source has another layout, so that its files are not the modules' files.
-    is_converted: bool,
-    /// Why a module could not be converted, by its name.
-    unconverted: BTreeMap<String, String>,
-    /// By the name of each converted module.
-    pub(super) notes: BTreeMap<String, ConversionNotes>,
+    /// Empty unless the source has another layout, so that its files are not the modules' files.
+    pub(super) conversions: Conversions,
     /// What is wrong with its manifests and presets. The linter's findings do not stop an install.
     errors: Vec<Diagnostic>,
 }
@@ -100,17 +96,19 @@ impl Collection {
                 "{origin} holds no modules/NAME/module.json, and no plugin, skill or `.claude` folder"
             );
         }
-        let (mut unconverted, mut notes) = (BTreeMap::new(), BTreeMap::new());
+        let mut conversions = Conversions::new();
         if is_converted {
-            Converted { catalog, failures: unconverted, notes } = convert(tree, &catalog, wanted)?;
-            let failed = unconverted.keys().filter(|name| !offered.contains(name));
-            offered.extend(failed.cloned().collect_vec());
+            (catalog, conversions) = convert(tree, &catalog, wanted)?;
+            let failed = conversions
+                .iter()
+                .filter(|(name, notes)| notes.is_err() && !offered.contains(name));
+            offered.extend(failed.map(|(name, _)| name.clone()).collect_vec());
             // These modules were not written to fit together, so only a selection can clash.
             let faults = catalog.modules().flat_map(|module| &module.faults).chain(&catalog.faults);
             errors = faults.filter(|fault| fault.is_error()).cloned().collect();
         }
         let revision = files.revision.clone();
-        Ok(Self { origin, revision, catalog, offered, is_converted, unconverted, notes, errors })
+        Ok(Self { origin, revision, catalog, offered, conversions, errors })
     }
 
     /// The modules that a project declares, which have been checked in their own sources. Its only
@@ -127,6 +125,10 @@ impl Collection {
         Self { origin: SourceAddress::Declared, catalog, ..Self::default() }
     }
 
+    pub(super) fn notes(&self, module: &str) -> Option<&ConversionNotes> {
+        self.conversions.get(module)?.as_ref().ok()
+    }
+
     /// A warning for each sibling that a single skill refers to, unless `is_taken` holds for the
     /// module of that sibling or of its whole plugin.
     pub(super) fn missing_siblings(
@@ -134,7 +136,7 @@ impl Collection {
         name: &str,
         is_taken: impl Fn(&str) -> bool,
     ) -> Vec<String> {
-        let siblings = self.notes.get(name).into_iter().flat_map(|notes| &notes.siblings);
+        let siblings = self.notes(name).into_iter().flat_map(|notes| &notes.siblings);
         let missing = siblings.filter(|sibling| {
             !is_taken(&module_name(sibling)) && !sibling.split(':').next().is_some_and(&is_taken)
         });
@@ -149,7 +151,7 @@ impl Collection {
 
     /// The folder that `--link` can link into.
     pub(super) fn link_root(&self) -> Option<&Utf8Path> {
-        self.origin.folder().filter(|_| !self.is_converted)
+        self.origin.folder().filter(|_| self.conversions.is_empty())
     }
 
     /// The presets, and then the modules that a project can take.
@@ -222,7 +224,7 @@ impl Collection {
         let needed = plan.modules.iter().flat_map(|module| &module.manifest.dependencies);
         for name in self.names(choice).chain(needed.map(String::as_str)) {
             self.first_error(&format!("modules/{name}"))?;
-            if let Some(why) = self.unconverted.get(name) {
+            if let Some(Err(why)) = self.conversions.get(name) {
                 refuse!("{why}");
             }
         }

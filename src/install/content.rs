@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use crate::base::fs::{self, At, Optional};
@@ -64,6 +65,13 @@ impl Content {
     pub(super) fn file(bytes: impl Into<Vec<u8>>, mode: FileMode) -> Self {
         let bytes = bytes.into();
         Self { fingerprint: Fingerprint::Sha256(sha256(&bytes)), bytes, mode }
+    }
+
+    /// `text` with the mode and the line endings of the file that it replaces, if there is one.
+    pub(super) fn in_place_of(old: Option<&Self>, text: &str) -> Self {
+        let is_crlf = old.is_some_and(|old| memmem::find(&old.bytes, b"\r\n").is_some());
+        let text = if is_crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
+        Self::file(text, old.map_or(FileMode::PLAIN, |old| old.mode))
     }
 
     pub(super) fn link(to: Utf8PathBuf) -> Self {

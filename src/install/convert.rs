@@ -11,7 +11,7 @@ use crate::base::tree::{FileTree, Memory};
 use crate::install::import;
 use crate::model::catalog::{Catalog, Module, ModuleName, Scope};
 use crate::model::claude::component::Kind;
-use crate::model::claude::plugin::Location;
+use crate::model::claude::plugin::{Location, Plugin};
 use crate::model::layout::{Layout, collection};
 
 /// Which modules to convert, and for which folder.
@@ -23,15 +23,8 @@ pub(crate) struct Wanted<'a> {
     pub(crate) only: Option<Vec<&'a str>>,
 }
 
-/// A source in another layout, as a collection.
-#[derive(Debug, Default)]
-pub(super) struct Converted {
-    pub(super) catalog: Catalog,
-    /// Why a module could not be converted, by its name.
-    pub(super) failures: BTreeMap<String, String>,
-    /// By the name of each module.
-    pub(super) notes: BTreeMap<String, ConversionNotes>,
-}
+/// By the name of each module: what is known of it, or why it could not be converted.
+pub(super) type Conversions = BTreeMap<String, Result<ConversionNotes, String>>;
 
 /// What a converted module's manifest has no place for.
 #[derive(Debug, Clone, Default)]
@@ -52,7 +45,7 @@ pub(super) fn convert(
     tree: &dyn FileTree,
     source: &Catalog,
     wanted: &Wanted<'_>,
-) -> Result<Converted> {
+) -> Result<(Catalog, Conversions)> {
     let all = || source.modules().map(|module| module.name.as_str()).collect_vec();
     let imports = wanted.only.clone().unwrap_or_else(all).into_par_iter().filter_map(|text| {
         let (name, skill) = text.split_once(':').map_or((text, None), |(a, b)| (a, Some(b)));
@@ -67,19 +60,19 @@ pub(super) fn convert(
         let siblings = siblings(source, module, skill);
         Some((module_name(text), import::convert(tree, &[module], options), siblings))
     });
-    let (mut converted, mut failures) = (Memory::default(), elsewhere(source));
-    let mut notes = BTreeMap::new();
+    let (mut converted, mut conversions) = (Memory::default(), Conversions::new());
     for (name, import, siblings) in imports.collect::<Vec<_>>() {
-        match import {
-            Ok(import) => {
-                import.add_to(&mut converted)?;
-                let companions = import.companions.into_keys().collect();
-                notes.insert(name, ConversionNotes { companions, siblings });
-            }
-            Err(error) => drop(failures.insert(name, format!("{error:#}"))),
-        }
+        import.iter().try_for_each(|import| import.add_to(&mut converted))?;
+        let companions = import.map(|import| import.companions.into_keys().collect());
+        let notes = companions.map(|companions| ConversionNotes { companions, siblings });
+        conversions.insert(name, notes.map_err(|error| format!("{error:#}")));
     }
-    Ok(Converted { catalog: collection::read(&converted), failures, notes })
+    for Plugin { name, source, .. } in source.remote_plugins() {
+        let Some(address) = source.as_ref().and_then(Location::address) else { continue };
+        let advice = format!("`{name}` is kept at {address:?}; use that as the source");
+        conversions.insert(name.clone(), Err(advice));
+    }
+    Ok((collection::read(&converted), conversions))
 }
 
 /// What a skill that is taken by itself refers to among the other things in its source.
@@ -123,19 +116,4 @@ fn refers_to(text: &str, sibling: &str) -> bool {
                 && !after.starts_with(is_in_name)
                 && !after.starts_with('/'))
     })
-}
-
-/// The plugins that a marketplace lists but does not hold, each with advice.
-fn elsewhere(source: &Catalog) -> BTreeMap<String, String> {
-    let listed = source.marketplace.iter().flat_map(|marketplace| &marketplace.plugins);
-    let remote = listed.filter_map(|plugin| {
-        let address = plugin
-            .source
-            .as_ref()
-            .filter(|location| matches!(location, Location::Remote(_)))?
-            .address()?;
-        let advice = format!("`{}` is kept at {address:?}; use that as the source", plugin.name);
-        Some((plugin.name.clone(), advice))
-    });
-    remote.collect()
 }

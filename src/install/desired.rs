@@ -10,7 +10,7 @@ use super::comparison::Comparison;
 use super::folder::LockedFolder;
 use super::payload::Payload;
 use super::proposal::{Proposal, TargetChange};
-use super::receipt::{Installed, Receipt, ScopeSelection};
+use super::receipt::{InstalledModule, Receipt, ScopeSelection};
 use super::request::{Request, Selection, Terms};
 use super::select::Selected;
 use super::stored;
@@ -19,8 +19,8 @@ use crate::model::catalog::{Module, Plan};
 
 #[derive(Debug)]
 pub(crate) struct Desired<'f, 'a> {
-    pub(super) folder: &'f LockedFolder,
-    pub(super) previous: Option<Receipt>,
+    folder: &'f LockedFolder,
+    previous: Option<Receipt>,
     /// Lists every module that stays or arrives. One without a payload stays as it is.
     pub(super) receipt: Receipt,
     /// The modules that the requests install or update.
@@ -86,7 +86,7 @@ impl<'f, 'a> Desired<'f, 'a> {
         {
             let (name, last) = (&payload.module, installed.get(&payload.module));
             if payload.unanswered.is_empty() {
-                let record = Installed {
+                let record = InstalledModule {
                     source: source.clone(),
                     commit: source.repository().and(collection.revision.clone()),
                     link: link_root(module).is_some(),

@@ -8,7 +8,7 @@ use camino::Utf8Path;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::content::{Content, FileMode};
+use super::content::Content;
 use crate::base::diagnostic::Source;
 use crate::base::fs;
 use crate::base::json::{self, Node};
@@ -56,13 +56,7 @@ pub(super) fn print(value: &Value, model: Option<&JsonDocument>) -> Content {
         text.lines().map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
     let indent = indents.into_iter().find(|indent| !indent.is_empty()).unwrap_or("  ");
     let printed = Printer { text, indent }.value(value, model.map(|model| &model.node), 0) + "\n";
-    match model.map(|model| &model.content) {
-        Some(old) if old.bytes.contains(&b'\r') => {
-            Content::file(printed.replace('\n', "\r\n"), old.mode)
-        }
-        Some(old) => Content::file(printed, old.mode),
-        None => Content::file(printed, FileMode::PLAIN),
-    }
+    Content::in_place_of(model.map(|model| &model.content), &printed)
 }
 
 struct Printer<'a> {
@@ -115,6 +109,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::install::content::FileMode;
 
     #[test]
     fn half_a_surrogate_pair_is_kept_in_a_key_and_in_an_item_that_moves() {

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::content::Content;
 use super::document::JsonDocument;
-use super::project_file::{self, ProjectFile};
+use super::project_file;
 use super::transaction::{self, ServersFile};
 use crate::base::fs::{self, At, Confined, Optional};
 use crate::model::catalog::Scope;
@@ -85,8 +85,8 @@ impl ClaudeFolder {
     pub(crate) fn describe(&self, target: &Utf8Path) -> String {
         if target == SERVERS {
             format!("{SERVERS} in {}", self.servers_file.path)
-        } else if let Some(file) = ProjectFile::at(target) {
-            format!("../{}", file.name())
+        } else if let Some(name) = project_file::name(target) {
+            format!("../{name}")
         } else {
             target.to_string()
         }
@@ -107,6 +107,11 @@ impl ClaudeFolder {
             SERVERS => self.servers_file.read()?.map(parse).transpose(),
             _ => JsonDocument::read(&self.dir.join(target)),
         }
+    }
+
+    /// Where the backup of this name keeps a target.
+    pub(super) fn saved(&self, backup: &Confined, target: &Confined) -> Utf8PathBuf {
+        self.dir.join(backup_path(backup, target))
     }
 
     pub(crate) fn has_install(&self) -> bool {

@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 
 use super::content::{Content, FileMode};
-use super::folder::{ClaudeFolder, RECEIPT, SERVERS, backup_path};
+use super::folder::{ClaudeFolder, RECEIPT, SERVERS};
 use crate::base::fs::{self, Confined};
 use crate::base::git::Git;
 use crate::model::catalog::Scope;
@@ -15,7 +15,7 @@ pub(super) fn before(
     backup: &Confined,
     target: &Confined,
 ) -> fs::Result<Option<Content>> {
-    let saved = Content::read(&folder.dir.join(backup_path(backup, target)))?;
+    let saved = Content::read(&folder.saved(backup, target))?;
     Ok(saved.or_else(|| committed(folder, backup, target)))
 }
 

@@ -12,7 +12,7 @@ use super::fetch::Fetcher;
 use super::folder::ClaudeFolder;
 use super::project::{Declaration, Pinning};
 use super::proposal::{KeptFile, Proposal};
-use super::receipt::Installed;
+use super::receipt::InstalledModule;
 use crate::base::fs;
 use crate::base::secrets;
 
@@ -24,10 +24,10 @@ impl Proposal<'_> {
     pub(crate) fn missed_changes(&self, fetcher: &Fetcher) -> Vec<(String, String)> {
         let mut sources = HashMap::new();
         let describe = |kept: &KeptFile| {
-            let Installed { source, commit, .. } = &kept.installed;
+            let installed = self.previous.installed.get(&kept.module)?;
             let collection = sources
-                .entry((source.clone(), commit.clone()))
-                .or_insert_with(|| earlier(&kept.installed, self.folder, fetcher).ok().flatten());
+                .entry((&installed.source, &installed.commit))
+                .or_insert_with(|| earlier(installed, self.folder, fetcher).ok().flatten());
             let module =
                 collection.as_ref().and_then(|earlier| earlier.catalog.module(&kept.module));
             let mut files = module.iter().flat_map(|module| &module.files);
@@ -45,15 +45,15 @@ impl Proposal<'_> {
                     &kept.edited[..],
                 ),
             };
-            (heading, unified(base, &kept.offered))
+            Some((heading, unified(base, &kept.offered)))
         };
-        self.report.kept_with_update.iter().map(describe).collect()
+        self.report.kept_with_update.iter().filter_map(describe).collect()
     }
 }
 
 /// The source as it was when the module was installed, if it can still be had.
 fn earlier(
-    installed: &Installed,
+    installed: &InstalledModule,
     folder: &ClaudeFolder,
     fetcher: &Fetcher,
 ) -> Result<Option<Collection>> {
@@ -61,8 +61,7 @@ fn earlier(
     if origin == SourceAddress::Declared {
         // The lock on the disk is rewritten only together with the files.
         let declaration = Declaration::read(folder.dir.parent().unwrap_or(&folder.dir))?;
-        let sources = declaration.fetch(fetcher, &Pinning::Locked)?;
-        return Ok(Some(declaration.resolve(&sources, &Pinning::Locked)?.collection));
+        return Ok(Some(declaration.fetch_and_resolve(fetcher, Pinning::Locked)?.collection));
     }
     let Some(commit) = &installed.commit else { return Ok(None) };
     let files = origin.files(fetcher, Some(commit))?;

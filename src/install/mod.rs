@@ -7,6 +7,8 @@
 //! 2. `Desired::propose` compares that with the folder. It writes nothing, so a dry run, `status`
 //!    and the real install all see the same changes.
 //! 3. [`apply`] makes the changes in one transaction.
+//!
+//! An uninstall, a restore and a repair start at the second step, with the same `Comparison`.
 
 mod address;
 pub(crate) mod advice;
@@ -45,7 +47,7 @@ pub(crate) mod uninstall;
 mod withheld;
 
 pub(crate) use address::SourceAddress;
-pub(crate) use answers::{AnswerInputs, FolderAnswers, SharedVariable};
+pub(crate) use answers::{AnswerInputs, FolderAnswers};
 pub(crate) use collection::{Choice, Collection, Offer};
 pub(crate) use convert::Wanted;
 pub(crate) use desired::resolve;

@@ -11,8 +11,8 @@ use similar::TextDiff;
 use super::content::{Content, FileMode};
 use super::document::JsonDocument;
 use super::folder::{GITIGNORE, LockedFolder, SERVERS, backup_path};
-use super::project_file::ProjectFile;
-use super::receipt::Installed;
+use super::project_file;
+use super::receipt::Receipt;
 use super::transaction::{self, Transaction};
 use crate::base::fs::{At, Confined};
 use crate::base::refusal::refuse;
@@ -56,7 +56,7 @@ impl TargetChange {
 
     /// Whether this is bookkeeping, which only a dry run lists.
     pub(crate) fn is_internal(&self) -> bool {
-        self.verb == Verb::Write && ProjectFile::at(&self.target).is_none()
+        self.verb == Verb::Write && project_file::name(&self.target).is_none()
     }
 
     /// The installer's lines in `.gitignore` are not backed up, as a backup has such a file itself.
@@ -120,8 +120,6 @@ fn protections(settings: Value) -> IndexSet<String> {
 #[derive(Debug)]
 pub(super) struct KeptFile {
     pub(super) module: String,
-    /// Where the module came from before this update.
-    pub(super) installed: Installed,
     pub(super) target: Confined,
     pub(super) edited: Vec<u8>,
     pub(super) offered: Vec<u8>,
@@ -154,6 +152,9 @@ pub(super) type Respelt = BTreeMap<Confined, Confined>;
 pub(crate) struct Proposal<'f> {
     pub(crate) folder: &'f LockedFolder,
     pub(crate) report: InstallReport,
+    /// What is installed now, and what will be.
+    pub(super) previous: Receipt,
+    pub(super) receipt: Receipt,
     pub(super) backup: Option<Confined>,
     /// Folders of ours that go if nothing is left in them, innermost first.
     pub(super) empty_folders: Vec<Confined>,

@@ -14,8 +14,8 @@ use super::address::SourceAddress;
 use super::collection::Choice;
 use super::content::{Content, FileMode, Fingerprint};
 use super::equivalent::Original;
-use super::folder::{ANSWERS, BACKUPS, ClaudeFolder, RECEIPT, SERVERS};
-use crate::base::fs::{self, Confined};
+use super::folder::{ANSWERS, BACKUPS, ClaudeFolder, SERVERS};
+use crate::base::fs::Confined;
 use crate::base::refusal::{Refusal, refuse};
 use crate::model::catalog::Scope;
 use crate::model::claude::settings;
@@ -29,7 +29,7 @@ pub(super) struct Receipt {
     pub(super) header: Header,
     pub(super) installed_at: String,
     /// In the order of the plan.
-    pub(super) installed: IndexMap<String, Installed>,
+    pub(super) installed: IndexMap<String, InstalledModule>,
     pub(super) owned: BTreeMap<Confined, Owned>,
     pub(super) merged: BTreeMap<Confined, Merged>,
     /// The folders that ccgm made, which go when they are empty.
@@ -92,7 +92,7 @@ impl ScopeSelection {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Installed {
+pub(super) struct InstalledModule {
     pub(super) source: SourceAddress,
     /// The commit of a git source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -164,14 +164,6 @@ pub(super) fn combined<'f>(
 ) -> Option<Value> {
     let mut values = fragments.into_iter().map(|fragment| fragment.value.clone()).peekable();
     values.peek().is_some().then(|| settings::merge_all(values))
-}
-
-impl ClaudeFolder {
-    /// The scopes that the last install here was asked for.
-    pub(crate) fn scopes(&self) -> Option<ScopeSelection> {
-        let text = fs::read_text(&self.dir.join(RECEIPT)).ok()?;
-        ScopeSelection::deserialize(&serde_json::from_str::<Value>(&text).ok()?["scope"]).ok()
-    }
 }
 
 impl Receipt {

@@ -4,9 +4,11 @@
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
+use super::comparison::Comparison;
 use super::content::Content;
-use super::folder::{BACKUPS, LockedFolder};
-use super::proposal::{InstallReport, Proposal, TargetChange, Verb};
+use super::folder::LockedFolder;
+use super::proposal::{Proposal, TargetChange, Verb};
+use super::receipt::Receipt;
 use super::request::Terms;
 use crate::base::diagnostic::{Diagnostic, fix};
 use crate::base::fs::{self, Confined};
@@ -22,26 +24,16 @@ pub(crate) fn propose<'f>(
     findings: &[Diagnostic],
     terms: &Terms,
 ) -> Result<Proposal<'f>> {
-    let mut report = InstallReport::default();
+    let mut comparison = Comparison::new(folder, None, Receipt::default(), terms);
     for file in fix::by_file(start, findings) {
         let Some(target) = own_target(folder, &file.real) else { continue };
         let old = folder.shared_content(&target)?;
         let old = old.with_context(|| format!("{} is gone; run the fix again", file.real))?;
         let new = Content::file(file.edited(&old.bytes)?, old.mode);
         let (old, new) = (Some(old), Some(new));
-        report.changes.push(TargetChange { verb: Verb::Fix, target, follow: true, old, new });
+        comparison.record(TargetChange { verb: Verb::Fix, target, follow: true, old, new });
     }
-    let backup = folder.unused_backup_name(terms.now);
-    report.backup = Some(folder.dir.join(BACKUPS).join(&backup));
-    let (empty_folders, expected) = Default::default();
-    Ok(Proposal {
-        folder,
-        report,
-        backup: Some(backup),
-        empty_folders,
-        expected,
-        respelt: Default::default(),
-    })
+    Ok(comparison.proposal(Vec::new(), true))
 }
 
 /// The target of a file, unless it is shared with a team, belongs to a plugin, or lies behind a link

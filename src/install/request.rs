@@ -94,11 +94,3 @@ pub(crate) enum Overwrite {
     /// Also what the user has changed since ccgm installed it.
     Edited,
 }
-
-impl InstallPolicy {
-    /// The usual policy, with or without `--force`.
-    pub(crate) fn forcing(force: bool) -> Self {
-        let overwrite = if force { Overwrite::Edited } else { Overwrite::Foreign };
-        Self { overwrite, ..Self::default() }
-    }
-}

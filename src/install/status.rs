@@ -8,7 +8,6 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::address::SourceAddress;
-use super::answers::AnswerInputs;
 use super::collection::Collection;
 use super::content::Content;
 use super::desired::Desired;
@@ -81,21 +80,19 @@ impl InstallStatus {
         terms: &Terms,
     ) -> Result<Option<Self>> {
         let Some(receipt) = stored::load(folder, from, &terms.inputs)? else { return Ok(None) };
-        Self::of_receipt(folder, &receipt, from.map(Ok), fetcher, terms).map(Some)
+        let mut status = Self::new(folder, &receipt);
+        status.compare(folder, &receipt, from.map(Ok), fetcher, terms)?;
+        Ok(Some(status))
     }
 
-    /// `main` stands in for the main source.
-    fn of_receipt(
-        folder: &LockedFolder,
-        receipt: &Receipt,
-        main: Option<Result<&Collection, &anyhow::Error>>,
-        fetcher: &Fetcher,
-        terms: &Terms,
-    ) -> Result<Self> {
+    /// What the receipt says, with nothing compared yet.
+    fn new(folder: &LockedFolder, receipt: &Receipt) -> Self {
         let installed = receipt.installed.iter();
         let commits =
             installed.filter_map(|(name, module)| Some((name.clone(), module.commit.clone()?)));
-        let mut status = Self {
+        Self {
+            scope: folder.scope,
+            folder: folder.dir.clone(),
             source: receipt.header.source.located(folder),
             preset: receipt.header.choice.preset.clone(),
             link_mode: receipt.header.link_mode,
@@ -103,16 +100,29 @@ impl InstallStatus {
             modules: receipt.installed.keys().cloned().collect(),
             commits: commits.collect(),
             files: receipt.targets().count(),
-            ..Self::empty(folder)
-        };
-        status.compare_with_folder(folder, receipt)?;
+            drift: Vec::new(),
+            notes: Vec::new(),
+            outdated_sources: Vec::new(),
+        }
+    }
+
+    /// `main` stands in for the main source.
+    fn compare(
+        &mut self,
+        folder: &LockedFolder,
+        receipt: &Receipt,
+        main: Option<Result<&Collection, &anyhow::Error>>,
+        fetcher: &Fetcher,
+        terms: &Terms,
+    ) -> Result<()> {
+        self.compare_with_folder(folder, receipt)?;
         for found in &receipt.migration.repairs {
-            status.add(DriftState::Outdated, &found.target, None, Some(&found.note));
+            self.add(DriftState::Outdated, &found.target, None, Some(&found.note));
         }
         for source in receipt.sources() {
-            let known = status.drift.len();
+            let known = self.drift.len();
             let mut compare = |collection: &Collection| {
-                status.compare_with_update(folder, receipt, source, collection, terms)
+                self.compare_with_update(folder, receipt, source, collection, terms)
             };
             let compared = match main.filter(|_| *source == receipt.header.source) {
                 Some(Ok(collection)) => compare(collection),
@@ -121,14 +131,14 @@ impl InstallStatus {
                     .and_then(|collection| compare(&collection)),
             };
             if let Err(error) = compared {
-                status.notes.push(format!("cannot tell what is outdated: {error:#}"));
+                self.notes.push(format!("cannot tell what is outdated: {error:#}"));
             }
-            if status.drift.len() > known {
-                status.outdated_sources.push(source.located(folder));
+            if self.drift.len() > known {
+                self.outdated_sources.push(source.located(folder));
             }
         }
-        status.drift.sort();
-        Ok(status)
+        self.drift.sort();
+        Ok(())
     }
 
     /// Compares a project with its lock, and the lock with `ccgm.toml`. Also gives each source that
@@ -139,9 +149,7 @@ impl InstallStatus {
         fetcher: &Fetcher,
         terms: &Terms,
     ) -> Result<(Self, Vec<Newer>)> {
-        let resolved = declaration
-            .fetch(fetcher, &Pinning::Keep)
-            .and_then(|sources| declaration.resolve(&sources, &Pinning::Keep));
+        let resolved = declaration.fetch_and_resolve(fetcher, Pinning::Keep);
         let collection = resolved.as_ref().map(|resolution| &resolution.collection);
         let recorded = stored::load(folder, None, &terms.inputs)?;
         let is_installed = recorded.is_some();
@@ -150,16 +158,10 @@ impl InstallStatus {
         if is_adopted && let Ok(resolution) = &resolved {
             receipt.header.choice = resolution.choice.clone();
         }
-        let mut status = match is_installed {
-            true => Self::of_receipt(
-                folder,
-                &receipt,
-                is_adopted.then_some(collection),
-                fetcher,
-                terms,
-            )?,
-            false => Self::empty(folder),
-        };
+        let mut status = Self::new(folder, &receipt);
+        if is_installed {
+            status.compare(folder, &receipt, is_adopted.then_some(collection), fetcher, terms)?;
+        }
         if !is_adopted {
             status.notes.extend(collection.err().map(|error| format!("{error:#}")));
             let for_project = |module: &Module| module.manifest.scope.contains(&Scope::Project);
@@ -190,23 +192,6 @@ impl InstallStatus {
         (status.source, status.preset) = (SourceAddress::Declared, None);
         status.outdated_sources.clear();
         Ok((status, newer))
-    }
-
-    fn empty(folder: &LockedFolder) -> Self {
-        Self {
-            scope: folder.scope,
-            folder: folder.dir.clone(),
-            source: SourceAddress::default(),
-            preset: None,
-            link_mode: false,
-            installed_at: String::new(),
-            modules: Vec::new(),
-            commits: BTreeMap::new(),
-            files: 0,
-            drift: Vec::new(),
-            notes: Vec::new(),
-            outdated_sources: Vec::new(),
-        }
     }
 
     fn compare_with_folder(&mut self, folder: &LockedFolder, receipt: &Receipt) -> Result<()> {
@@ -359,10 +344,4 @@ impl InstallStatus {
         let [module, detail] = [module, detail].map(|text| text.map(str::to_owned));
         self.drift.push(Drift { state, path: path.to_owned(), module, detail });
     }
-}
-
-/// The sources that a folder's modules came from, the main one first.
-pub(crate) fn sources(folder: &LockedFolder, inputs: &AnswerInputs) -> Result<Vec<SourceAddress>> {
-    let receipt = stored::load(folder, None, inputs)?;
-    Ok(receipt.iter().flat_map(Receipt::sources).map(|source| source.located(folder)).collect())
 }

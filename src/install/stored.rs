@@ -8,17 +8,20 @@ use anyhow::{Context, Result};
 use camino::Utf8Path;
 use itertools::Itertools;
 use regex::Regex;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::address::SourceAddress;
 use super::answers::{self, AnswerInputs};
 use super::collection::Collection;
 use super::document::JsonDocument;
+use super::entries::levels;
 use super::equivalent::{EquivalentEntries, Original};
 use super::folder::{ClaudeFolder, LOCAL_RECEIPT, RECEIPT};
-use super::receipt::{self, Merged, Receipt, RecordedFragment, Repair, combined};
+use super::receipt::{self, Merged, Receipt, RecordedFragment, Repair, ScopeSelection, combined};
 use super::withheld::{self, MARK};
 use super::{history, receipt_conflict, takeover};
-use crate::base::fs::Confined;
+use crate::base::fs::{self, Confined};
 use crate::model::catalog::Scope;
 use crate::model::claude::settings;
 
@@ -66,6 +69,26 @@ pub(super) fn parse(value: Value, folder: &ClaudeFolder, dir: &Utf8Path) -> Resu
     Ok(receipt)
 }
 
+impl ClaudeFolder {
+    /// The names of the modules that are installed here.
+    pub(crate) fn modules(&self, inputs: &AnswerInputs) -> Result<Vec<String>> {
+        Ok(load(self, None, inputs)?.unwrap_or_default().installed.into_keys().collect())
+    }
+
+    /// The sources that those came from, the main one first.
+    pub(crate) fn sources(&self, inputs: &AnswerInputs) -> Result<Vec<SourceAddress>> {
+        let receipt = load(self, None, inputs)?;
+        Ok(receipt.iter().flat_map(Receipt::sources).map(|source| source.located(self)).collect())
+    }
+
+    /// The scopes that the last install here was asked for.
+    pub(crate) fn scopes(&self) -> Option<ScopeSelection> {
+        let text = fs::read_text(&self.dir.join(RECEIPT)).ok()?;
+        let receipt = text.parse().ok().or_else(|| receipt_conflict::merged(&self.dir).ok()?)?;
+        ScopeSelection::deserialize(&receipt["scope"]).ok()
+    }
+}
+
 impl Receipt {
     /// The receipt as it may be committed.
     pub(super) fn public(&self) -> Self {
@@ -98,7 +121,7 @@ impl Merged {
     fn public(&self, target: &Confined) -> Self {
         let shown = self.fragments.iter().map(|part| part.template.as_ref().unwrap_or(&part.value));
         let shown = settings::merge_all(shown.cloned());
-        let conceal = |own| withheld::conceal(own, &shown, withheld::levels(target));
+        let conceal = |own| withheld::conceal(own, &shown, levels(target));
         let fragments = self.fragments.iter().map(|fragment| match fragment.template {
             Some(_) => RecordedFragment { value: Value::Null, ..fragment.clone() },
             None => fragment.clone(),
@@ -126,7 +149,7 @@ impl Merged {
             let saved = JsonDocument::read(&dir.join(target)).ok().flatten();
             let file = saved.or_else(|| folder.shared_file(target).ok()?);
             let file = file.map(|file| file.value).unwrap_or_default();
-            let found = withheld::recognise(template, &file, withheld::levels(target));
+            let found = withheld::recognise(template, &file, levels(target));
             *value = found.unwrap_or_else(|| json!({}));
         }
         if let Some(Self { before, backup, originals, .. }) = outdated {

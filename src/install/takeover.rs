@@ -17,11 +17,11 @@ use super::answers::{AnswerInputs, FolderAnswers};
 use super::collection::{Choice, Collection};
 use super::content::Content;
 use super::document::JsonDocument;
-use super::entries::{Slot, changed_places, overlap, reconcile};
-use super::folder::{ANSWERS, ClaudeFolder, RECEIPT, backup_path};
+use super::entries::{Ours, Slot, changed_places, overlap, reconcile};
+use super::folder::{ANSWERS, ClaudeFolder, RECEIPT};
 use super::payload::{Payload, declared_target};
 use super::receipt::{
-    Before, Header, Installed, Merged, Migration, Owned, Receipt, RecordedFragment, Repair,
+    Before, Header, InstalledModule, Merged, Migration, Owned, Receipt, RecordedFragment, Repair,
     ScopeSelection, combined,
 };
 use crate::base::fs::{self, Confined};
@@ -76,10 +76,13 @@ pub(super) fn convert(
     let named = if is_at_hand { None } else { Collection::open(origin.clone()).ok() };
     let source = named.as_ref().or(source.filter(|source| source.origin != SourceAddress::BuiltIn));
 
-    let inputs = inputs.unanswered();
+    let inputs = AnswerInputs { variables: HashMap::new(), ..inputs.clone() };
     let answers = FolderAnswers::read(folder, &inputs)?;
-    let record =
-        Installed { source: origin.clone(), link: shell.link_mode, ..Installed::default() };
+    let record = InstalledModule {
+        source: origin.clone(),
+        link: shell.link_mode,
+        ..InstalledModule::default()
+    };
     let mut installed: IndexMap<_, _> =
         shell.modules.iter().map(|name| (name.clone(), record.clone())).collect();
     let preset = shell.preset.clone().filter(|name| name != "custom");
@@ -148,7 +151,7 @@ impl Takeover<'_> {
     /// the installer holds only what the first run put there.
     fn original(&self, target: &Confined) -> Option<Confined> {
         let holds = |name: &Confined, file: &Confined| {
-            self.folder.dir.join(backup_path(name, file)).symlink_metadata().is_ok()
+            self.folder.saved(name, file).symlink_metadata().is_ok()
         };
         let own_files = [RECEIPT, ANSWERS].map(Confined::known);
         self.backups()
@@ -263,11 +266,12 @@ impl Takeover<'_> {
             note(text, None);
         }
         let backup = self.original(&target);
-        let original = backup.as_ref().map(|name| self.folder.dir.join(backup_path(name, &target)));
+        let original = backup.as_ref().map(|name| self.folder.saved(name, &target));
         let original = original.and_then(|path| JsonDocument::read(&path).ok()?);
         let now = Some(original.map_or_else(|| Value::Object(Map::new()), |file| file.value));
-        let (Slot { before, .. }, _) =
-            reconcile(Slot { now, before: None }, None, combined(&fragments).as_ref(), false);
+        let new = combined(&fragments);
+        let ours = Ours { old: None, new: new.as_ref(), asked: None };
+        let (Slot { before, .. }, _) = reconcile(&target, Slot { now, before: None }, ours, false);
         receipt.merged.insert(target, Merged { fragments, before, backup, originals: Vec::new() });
         Ok(())
     }

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::answers::AnswerInputs;
 use super::collection::Choice;
 use super::comparison::Comparison;
 use super::folder::LockedFolder;
@@ -14,12 +13,6 @@ use super::receipt::Receipt;
 use super::request::Terms;
 use super::stored;
 use crate::base::refusal::refuse;
-
-/// The names of the modules that a folder holds.
-pub(crate) fn installed(folder: &LockedFolder, inputs: &AnswerInputs) -> Result<Vec<String>> {
-    let receipt = stored::load(folder, None, inputs)?;
-    Ok(receipt.into_iter().flat_map(|receipt| receipt.installed.into_keys()).collect())
-}
 
 /// Takes out these modules, or all if none is named.
 pub(crate) fn propose<'f>(

@@ -4,21 +4,14 @@
 
 use std::collections::HashSet;
 
-use camino::Utf8Path;
 use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
-use super::folder::SERVERS;
 use crate::model::catalog::placeholder;
 
 /// Stands for a value that is not known here.
 pub(super) const MARK: &str = "(withheld by ccgm)";
-
-/// How many levels of a target are merged key by key. An MCP server is one value.
-pub(super) fn levels(target: &Utf8Path) -> usize {
-    if target == SERVERS { 2 } else { usize::MAX }
-}
 
 /// The user's settings `own` with nothing that `public` does not show already.
 pub(super) fn conceal(own: &Value, public: &Value, levels: usize) -> Value {

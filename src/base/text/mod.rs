@@ -239,6 +239,12 @@ pub(crate) fn size(bytes: u64) -> String {
     format!("{:.1} {name}", bytes as f64 / unit)
 }
 
+/// The first name that `attempt` accepts, given the suffixes ``, `-2`, `-3` and so on.
+pub(crate) fn first_free<T>(mut attempt: impl FnMut(&str) -> Option<T>) -> T {
+    let mut suffixes = [String::new()].into_iter().chain((2_u64..).map(|n| format!("-{n}")));
+    suffixes.find_map(|suffix| attempt(&suffix)).expect("the numbers do not end")
+}
+
 /// The candidate that `word` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(
     word: &str,

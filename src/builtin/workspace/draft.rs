@@ -7,8 +7,8 @@ use jiff::civil::Date;
 
 use crate::base::fs::{self, Optional};
 use crate::base::refusal::refuse;
+use crate::base::text::first_free;
 use crate::base::text::{one_line, template};
-use crate::install::scaffold::first_free;
 use crate::model::config::Config;
 use crate::model::records::{RecordId, RecordKind, is_placeholder, slug, written};
 

@@ -9,7 +9,7 @@ use crate::base::text::{count, one_line};
 use crate::cli::console::errln;
 use crate::install::{
     AnswerInputs, Choice, ClaudeFolder, FolderAnswers, LockedFolder, Offer, Request,
-    ScopeSelection, Selection, Unlisted, uninstall,
+    ScopeSelection, Selection, Unlisted,
 };
 use crate::model::catalog::{Maturity, Plan, Preset};
 
@@ -63,7 +63,7 @@ pub(super) fn scopes(places: &[ClaudeFolder], default: ScopeSelection) -> Result
 pub(super) fn selection(request: &Request<'_>, inputs: &AnswerInputs) -> Result<Selection> {
     let _cursor = CursorGuard::new();
     let catalog = &request.collection.catalog;
-    let installed = request.peers.iter().map(|folder| uninstall::installed(folder, inputs));
+    let installed = request.peers.iter().map(|folder| folder.modules(inputs));
     let installed: Vec<String> = installed.flatten_ok().try_collect()?;
     let update = (!installed.is_empty()).then(|| "update what is installed".to_owned());
     let presets = catalog.presets.iter().map(|preset| {

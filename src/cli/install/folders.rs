@@ -13,14 +13,8 @@ use crate::cli::console::{errln, warn};
 use crate::install::fetch::{Fetcher, SourceCache};
 use crate::install::project::Declaration;
 use crate::install::{
-    AnswerInputs, ClaudeFolder, InstallPolicy, LockedFolder, ScopeSelection, SharedVariable, Terms,
+    AnswerInputs, ClaudeFolder, InstallPolicy, LockedFolder, Overwrite, ScopeSelection, Terms,
 };
-
-/// The answers that modules' scripts read from `.ccgm.env` under a name of their own.
-const SHARED_VARIABLES: &[SharedVariable] = &[
-    SharedVariable { key: "defaultMode", name: "CCGM_DEFAULT_MODE", is_boolean: false },
-    SharedVariable { key: "autoUpdateCheck", name: "CCGM_AUTO_UPDATE_CHECK", is_boolean: true },
-];
 
 /// Locks a folder that is going to be changed.
 pub(super) fn open(folder: &ClaudeFolder) -> Result<LockedFolder> {
@@ -101,22 +95,16 @@ pub(in crate::cli) fn recover(env: &Env) {
 }
 
 /// The facts about this machine that fill placeholders.
-pub(in crate::cli) fn machine(env: &Env) -> Result<AnswerInputs> {
+pub(in crate::cli) fn answer_inputs(env: &Env) -> Result<AnswerInputs> {
     let binary = std::env::current_exe().context("cannot find this program's own path")?;
-    Ok(AnswerInputs {
-        home: env.home().ok(),
-        binary: Some(binary.try_into()?),
-        shared: SHARED_VARIABLES,
-        ..AnswerInputs::default()
-    })
+    let (home, binary) = (env.home().ok(), Some(binary.try_into()?));
+    Ok(AnswerInputs { home, binary, ..AnswerInputs::default() })
 }
 
 pub(in crate::cli) fn terms(env: &Env, force: bool) -> Result<Terms> {
-    Ok(Terms {
-        inputs: machine(env)?,
-        policy: InstallPolicy::forcing(force),
-        now: jiff::Timestamp::now(),
-    })
+    let overwrite = if force { Overwrite::Edited } else { Overwrite::Foreign };
+    let policy = InstallPolicy { overwrite, ..InstallPolicy::default() };
+    Ok(Terms { inputs: answer_inputs(env)?, policy, now: jiff::Timestamp::now() })
 }
 
 pub(in crate::cli) fn fetcher(env: &Env) -> Fetcher {

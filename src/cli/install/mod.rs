@@ -66,8 +66,8 @@ impl Args {
         {
             let pinning = if self.locked { Pinning::Locked } else { Pinning::Keep };
             let fetch =
-                |declaration: &mut Declaration, fetcher: &_| declaration.fetch(fetcher, &pinning);
-            return self.options.sync_project(env, &root, &pinning, Unlisted::Goes, fetch);
+                |declaration: &mut Declaration, fetcher: &_| declaration.fetch(fetcher, pinning);
+            return self.options.sync_project(env, &root, Unlisted::Goes, fetch);
         } else if self.locked {
             refuse!(
                 "`--locked` installs into a project whose ccgm.toml has `[project]`; \
@@ -93,7 +93,7 @@ impl Args {
         let mut request =
             Request { collection, selection: self.selection(), scopes, link, peers: &opened };
         if offers_choices {
-            request.selection = ask::selection(&request, &folders::machine(env)?)?;
+            request.selection = ask::selection(&request, &folders::answer_inputs(env)?)?;
         }
         let requests = opened.iter().map(|folder| (folder, vec![request.clone()])).collect();
         self.options.sync(env, Goal { requests, ..Goal::default() })

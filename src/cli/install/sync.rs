@@ -42,24 +42,19 @@ pub(in crate::cli) struct Goal<'a> {
     pub(in crate::cli) requests: Vec<(&'a LockedFolder, Vec<Request<'a>>)>,
     /// Whether the command has shown the review already.
     pub(in crate::cli) is_reviewed: bool,
-    pub(in crate::cli) project: ProjectGoal,
-}
-
-/// What a project's `ccgm.toml` adds to a goal.
-#[derive(Debug, Default)]
-pub(in crate::cli) struct ProjectGoal {
-    files: Vec<TargetChange>,
+    /// The changes to `ccgm.toml` and to the lock.
+    pub(in crate::cli) files: Vec<TargetChange>,
     /// Whether the files and the command line say exactly what will be installed.
-    is_spelled_out: bool,
+    pub(in crate::cli) is_spelled_out: bool,
     /// Whether the lock stays as it is, so that a teammate may have installed the same before.
-    keeps_lock: bool,
+    pub(in crate::cli) keeps_lock: bool,
 }
 
 impl SyncOptions {
     /// Shows what the goal changes and, with consent, changes it.
     pub(in crate::cli) fn sync(&self, env: &Env, mut goal: Goal<'_>) -> Result<ExitCode> {
         let mut terms = folders::terms(env, self.force)?;
-        terms.policy.adopts_servers = goal.project.keeps_lock;
+        terms.policy.adopts_servers = goal.keeps_lock;
         terms.inputs.variables = env.vars("CCGM_").collect();
         for (name, value) in &self.set {
             let requests = goal.requests.iter().flat_map(|(_, requests)| requests);
@@ -74,19 +69,20 @@ impl SyncOptions {
                 if will_ask { ask::prompts(plan, folder, inputs) } else { Ok(()) }
             })?;
             let is_first = !desired.is_update();
-            let sides = (!goal.is_reviewed).then(|| desired.sides());
             let mut plan = desired.plan.clone();
-            let mut proposal = desired.propose(&terms, take(&mut goal.project.files))?;
-            let report = &mut proposal.report;
-            if let Some([before, mut after]) = sides {
-                after.keep(&report.kept, &before);
-                let changes = compare(&before.plan(), &after.plan(), folder.scope);
+            let mut proposal = desired.propose(&terms, take(&mut goal.files))?;
+            if !goal.is_reviewed && !proposal.report.changes.is_empty() {
+                let sides = proposal.sides();
+                let [before, after] =
+                    sides.each_ref().map(|side| Plan { modules: side.iter().collect() });
+                let changes = compare(&before, &after, folder.scope);
                 if is_first && !self.consent.dry_run && !changes.is_empty() {
                     outln!("{}", changes.brief());
                 } else {
                     show_effect(&changes);
                 }
             }
+            let report = &mut proposal.report;
             plan.modules
                 .retain(|module| report.modules.iter().any(|name| name == module.name.as_str()));
             if let (Scope::Global, Ok(home)) = (folder.scope, env.home()) {
@@ -97,7 +93,7 @@ impl SyncOptions {
             }
             proposals.push(proposal);
         }
-        let unattended = match (goal.project.is_spelled_out, self.force) {
+        let unattended = match (goal.is_spelled_out, self.force) {
             (false, _) => Unattended::Nothing,
             (true, false) => Unattended::Harmless,
             (true, true) => Unattended::Anything,
@@ -114,7 +110,6 @@ impl SyncOptions {
         &self,
         env: &Env,
         root: &Utf8Path,
-        pinning: &Pinning,
         unlisted: Unlisted,
         prepare: impl FnOnce(&mut Declaration, &Fetcher) -> Result<Sources>,
     ) -> Result<ExitCode> {
@@ -124,17 +119,15 @@ impl SyncOptions {
         let (mut declaration, fetcher) = (Declaration::read(root)?, &folders::fetcher(env));
         let sources = prepare(&mut declaration, fetcher)?;
         let Resolution { collection, choice, moves, changes_lock, files, .. } =
-            declaration.resolve(&sources, pinning)?;
+            declaration.resolve(&sources)?;
         moves.iter().for_each(|line| outln!("Locking {line}"));
 
-        let is_update = matches!(pinning, Pinning::Update(_));
+        let is_update = matches!(sources.pinning, Pinning::Update(_));
         let is_reviewed = changes_lock && is_update && !folder.has_install();
         if changes_lock && !folder.has_install() {
             if is_reviewed {
                 // With no install to compare with, the update is compared with what is locked.
-                let locked = declaration.fetch(fetcher, &Pinning::Locked);
-                let locked =
-                    locked.and_then(|sources| declaration.resolve(&sources, &Pinning::Locked));
+                let locked = declaration.fetch_and_resolve(fetcher, Pinning::Locked);
                 let nothing = Plan { modules: Vec::new() };
                 let before =
                     locked.as_ref().map_or(nothing, |old| old.collection.plan(&old.choice));
@@ -153,7 +146,9 @@ impl SyncOptions {
         let goal = Goal {
             requests: vec![(folder, vec![Request { link: Some(false), ..request }])],
             is_reviewed,
-            project: ProjectGoal { files, is_spelled_out: !is_update, keeps_lock: !changes_lock },
+            files,
+            is_spelled_out: !is_update,
+            keeps_lock: !changes_lock,
         };
         self.sync(env, goal)
     }

@@ -9,7 +9,6 @@ use super::Comparison;
 use crate::base::fs::{self, At, Confined, Optional};
 use crate::base::refusal::refuse;
 use crate::install::content::Content;
-use crate::install::folder::backup_path;
 use crate::install::history;
 use crate::install::proposal::{KeptFile, TargetChange, Verb};
 use crate::install::receipt::{Before, Owned};
@@ -74,8 +73,11 @@ impl Comparison<'_> {
                     if !old.matches(&last.fingerprint) && !old.matches(&new.fingerprint) =>
                 {
                     self.keep(&target, "which you edited; `--force` replaces it");
-                    if !new.matches(&last.fingerprint) && !new.is_link() {
-                        self.note_missed_update(last, &target, old, new);
+                    let has_update = !new.matches(&last.fingerprint) && !new.is_link();
+                    if let Some(module) = last.module.clone().filter(|_| has_update) {
+                        let (edited, offered) = (old.bytes.clone(), new.bytes);
+                        let kept = KeptFile { module, target: target.clone(), edited, offered };
+                        self.report.kept_with_update.push(kept);
                     }
                     self.receipt
                         .owned
@@ -93,19 +95,6 @@ impl Comparison<'_> {
         let verb = if new.is_link() { Verb::Link } else { Verb::Copy };
         self.record(TargetChange { verb, target, follow: false, old, new: Some(new) });
         Ok(())
-    }
-
-    fn note_missed_update(&mut self, last: &Owned, target: &Confined, old: &Content, new: Content) {
-        let modules = self.previous.as_ref().map(|receipt| &receipt.installed);
-        let earlier =
-            modules.zip(last.module.as_ref()).and_then(|(all, name)| all.get_key_value(name));
-        self.report.kept_with_update.extend(earlier.map(|(module, installed)| KeptFile {
-            module: module.clone(),
-            installed: installed.clone(),
-            target: target.clone(),
-            edited: old.bytes.clone(),
-            offered: new.bytes,
-        }));
     }
 
     /// Takes out the files that `is_stale(target, module)` picks, and brings back what each had
@@ -134,7 +123,7 @@ impl Comparison<'_> {
             let (saved, mut new) = match &owned.before {
                 Some(Before::Same) if !is_in_the_way => continue,
                 Some(Before::Backup(name)) => (
-                    Some(self.path(&backup_path(name, &target))),
+                    Some(self.folder.saved(name, &target)),
                     history::before(self.folder, name, &target)?,
                 ),
                 _ => (None, None),

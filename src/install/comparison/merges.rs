@@ -8,9 +8,9 @@ use super::Comparison;
 use crate::base::fs::Confined;
 use crate::install::content::Content;
 use crate::install::document::{self, JsonDocument};
-use crate::install::entries::{Sides, Slot, reconcile_part};
+use crate::install::entries::{Ours, Slot, levels, reconcile};
 use crate::install::equivalent::EquivalentEntries;
-use crate::install::folder::{SERVERS, backup_path};
+use crate::install::folder::SERVERS;
 use crate::install::proposal::{TargetChange, Verb};
 use crate::install::receipt::{Merged, RecordedFragment, combined};
 use crate::install::request::Overwrite;
@@ -49,12 +49,10 @@ impl Comparison<'_> {
         let new = combined(&fragments);
         let mut now = file.as_ref().map(|file| file.value.clone());
         let before = last.before.take();
-        let sides = [&old, &new, &before].map(|side| side.as_ref().unwrap_or(&Value::Null));
-        let equivalents = EquivalentEntries {
-            folder: self.folder,
-            old: sides[0],
-            new: sides[1],
-            before: sides[2],
+        let equivalents = {
+            let [old, new, before] =
+                [&old, &new, &before].map(|side| side.as_ref().unwrap_or(&Value::Null));
+            EquivalentEntries { folder: self.folder, old, new, before }
         };
         let mut force = self.policy.overwrite == Overwrite::Edited;
         for found in repairs.into_iter().filter(|repair| repair.patch.is_some() || asked.is_some())
@@ -90,8 +88,8 @@ impl Comparison<'_> {
         let is_servers = target.as_str() == SERVERS;
         let replaced_earlier = replaced_places(&target, before.as_ref(), old.as_ref());
         let slot = Slot { now, before: before.clone() };
-        let sides = Sides { old: old.as_ref(), new: new.as_ref(), asked: asked.as_ref() };
-        let (Slot { mut now, mut before }, edited) = reconcile_part(&target, slot, sides, force);
+        let ours = Ours { old: old.as_ref(), new: new.as_ref(), asked: asked.as_ref() };
+        let (Slot { mut now, mut before }, edited) = reconcile(&target, slot, ours, force);
         if is_servers
             && self.policy.adopts_servers
             && let Some(Value::Object(own)) =
@@ -183,8 +181,8 @@ impl Comparison<'_> {
         saved: Option<&Confined>,
     ) -> Content {
         let printed = document::print(value, file);
-        let original = saved
-            .and_then(|name| JsonDocument::read(&self.path(&backup_path(name, target))).ok()?);
+        let original =
+            saved.and_then(|name| JsonDocument::read(&self.folder.saved(name, target)).ok()?);
         match original.filter(|original| original.value == *value) {
             Some(original) => Content { mode: printed.mode, ..original.content },
             None => printed,
@@ -195,5 +193,5 @@ impl Comparison<'_> {
 /// The places where the user had something `before` that is not what the modules have.
 fn replaced_places(target: &Confined, before: Option<&Value>, ours: Option<&Value>) -> Vec<String> {
     let (Some(before), Some(ours)) = (before, ours) else { return Vec::new() };
-    withheld::take_marks(&mut withheld::conceal(before, ours, withheld::levels(target)))
+    withheld::take_marks(&mut withheld::conceal(before, ours, levels(target)))
 }

@@ -19,7 +19,7 @@ use super::answers;
 use super::content::Content;
 use super::folder::{ANSWERS, BACKUPS, LockedFolder};
 use super::payload::Payload;
-use super::project_file::ProjectFile;
+use super::project_file;
 use super::proposal::{InstallReport, Proposal, Respelt, TargetChange};
 use super::receipt::{Migration, Receipt, RecordedFragment};
 use super::request::{InstallPolicy, Terms};
@@ -147,7 +147,7 @@ impl<'f> Comparison<'f> {
         let needs_backup = self.changes.values().any(TargetChange::needs_backup);
         // A backup of only `ccgm.toml` and the lock is not recorded, so the clones' receipts stay equal.
         let mut in_folder =
-            self.changes.values().filter(|change| ProjectFile::at(&change.target).is_none());
+            self.changes.values().filter(|change| project_file::name(&change.target).is_none());
         if in_folder.any(TargetChange::needs_backup) {
             self.receipt.backup_names.push(self.backup.clone());
         }
@@ -191,15 +191,17 @@ impl<'f> Comparison<'f> {
         }
     }
 
-    fn proposal(self, empty_folders: Vec<Confined>, needs_backup: bool) -> Proposal<'f> {
+    /// The changes so far, and nothing besides.
+    pub(super) fn proposal(self, empty_folders: Vec<Confined>, needs_backup: bool) -> Proposal<'f> {
         let Self { folder, backup, previous, receipt, mut report, changes, expected, .. } = self;
         report.changes = changes.into_values().collect();
         let backup = needs_backup.then_some(backup);
         report.backup = backup.as_ref().map(|name| folder.dir.join(BACKUPS).join(name));
-        let before = previous.into_iter().flat_map(|receipt| receipt.installed.into_keys());
-        report.removed = before.filter(|name| !receipt.installed.contains_key(name)).collect();
-        report.modules = receipt.installed.into_keys().collect();
-        Proposal { folder, report, backup, empty_folders, expected, respelt: self.respelt }
+        let (previous, respelt) = (previous.unwrap_or_default(), self.respelt);
+        let gone = previous.installed.keys().filter(|name| !receipt.installed.contains_key(*name));
+        report.removed = gone.cloned().collect();
+        report.modules = receipt.installed.keys().cloned().collect();
+        Proposal { folder, report, previous, receipt, backup, empty_folders, expected, respelt }
     }
 
     /// Notes the folders that the changes make, and gives up those of ours that no target needs.

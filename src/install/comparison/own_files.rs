@@ -70,9 +70,8 @@ impl Comparison<'_> {
         if lines.len() == text.lines().count() {
             return Ok(());
         }
-        let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let mode = old.as_ref().map_or(FileMode::PLAIN, |old| old.mode);
-        let new = (!lines.is_empty()).then(|| Content::file(lines.join(ending) + ending, mode));
+        let new = (!lines.is_empty()).then(|| lines.join("\n") + "\n");
+        let new = new.map(|text| Content::in_place_of(old.as_ref(), &text));
         self.write(GITIGNORE, new)
     }
 

@@ -14,7 +14,6 @@ use itertools::Itertools;
 use serde_json::{Map, Value};
 
 use super::folder::SERVERS;
-use crate::model::claude::settings;
 
 /// One place in the file.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -25,58 +24,54 @@ pub(super) struct Slot {
     pub(super) before: Option<Value>,
 }
 
-/// The merged slot, and the places where the user has changed or removed one of our entries. Those
-/// stay as the user made them, unless `force` is set.
+/// The merged slot, and the places where the user has changed or removed one of our entries that
+/// are `asked` for. Those stay as the user made them, unless `force` is set.
 pub(super) fn reconcile(
-    slot: Slot,
-    old: Option<&Value>,
-    new: Option<&Value>,
-    force: bool,
-) -> (Slot, Vec<String>) {
-    reconcile_part(settings::FILE.into(), slot, Sides { old, new, asked: new }, force)
-}
-
-/// Like [`reconcile`], but for any target, and only the entries that are `asked` for are forced or reported.
-pub(super) fn reconcile_part(
     target: &Utf8Path,
     slot: Slot,
-    sides: Sides<'_>,
+    sides: Ours<'_>,
     force: bool,
 ) -> (Slot, Vec<String>) {
     let mut merge =
-        Merge { force, has_servers: target == SERVERS, path: Vec::new(), edited: Vec::new() };
+        Reconciler { force, levels: levels(target), path: Vec::new(), edited: Vec::new() };
     (merge.slot(slot, sides), merge.edited)
 }
 
 /// The places where `file` no longer holds what `ours` put there.
 pub(super) fn changed_places(target: &Utf8Path, file: Value, ours: Option<&Value>) -> Vec<String> {
-    let sides = Sides { old: ours, new: ours, asked: ours };
-    reconcile_part(target, Slot { now: Some(file), before: None }, sides, false).1
+    let sides = Ours { old: ours, new: ours, asked: ours };
+    reconcile(target, Slot { now: Some(file), before: None }, sides, false).1
 }
 
+/// How many levels of a target are merged key by key. An MCP server is one value, since half of two
+/// servers is no server.
+pub(super) fn levels(target: &Utf8Path) -> usize {
+    if target == SERVERS { 2 } else { usize::MAX }
+}
+
+/// The modules' entries at one place in the file.
 #[derive(Clone, Copy)]
-pub(super) struct Sides<'a> {
+pub(super) struct Ours<'a> {
     pub(super) old: Option<&'a Value>,
     pub(super) new: Option<&'a Value>,
     /// The part of `new` that belongs to the modules that the command is about.
     pub(super) asked: Option<&'a Value>,
 }
 
-struct Merge<'a> {
+struct Reconciler<'a> {
     force: bool,
-    /// Whether the file holds MCP servers. Each is one value, since half of two servers is no server.
-    has_servers: bool,
+    levels: usize,
     path: Vec<&'a str>,
     edited: Vec<String>,
 }
 
-impl<'a> Merge<'a> {
-    fn slot(&mut self, slot: Slot, sides: Sides<'a>) -> Slot {
+impl<'a> Reconciler<'a> {
+    fn slot(&mut self, slot: Slot, sides: Ours<'a>) -> Slot {
         match (sides.old, sides.new) {
-            _ if self.has_servers && self.path.len() == 2 => self.scalar(slot, sides),
+            _ if self.path.len() == self.levels => self.scalar(slot, sides),
             (Some(old), Some(new)) if emptied(old) != emptied(new) => {
-                let slot = self.slot(slot, Sides { new: None, asked: None, ..sides });
-                self.slot(slot, Sides { old: None, ..sides })
+                let slot = self.slot(slot, Ours { new: None, asked: None, ..sides });
+                self.slot(slot, Ours { old: None, ..sides })
             }
             (old, new) => match new.or(old).and_then(emptied) {
                 Some(empty) => self.container(slot, &empty, sides),
@@ -85,7 +80,7 @@ impl<'a> Merge<'a> {
         }
     }
 
-    fn scalar(&mut self, Slot { now, before }: Slot, Sides { old, new, asked }: Sides<'_>) -> Slot {
+    fn scalar(&mut self, Slot { now, before }: Slot, Ours { old, new, asked }: Ours<'_>) -> Slot {
         let is_untouched = now.as_ref() == old;
         if new.is_none() {
             Slot { now: if is_untouched && old.is_some() { before } else { now }, before: None }
@@ -101,7 +96,7 @@ impl<'a> Merge<'a> {
         }
     }
 
-    fn container(&mut self, slot: Slot, empty: &Value, sides: Sides<'a>) -> Slot {
+    fn container(&mut self, slot: Slot, empty: &Value, sides: Ours<'a>) -> Slot {
         let fits = |value: &Value| discriminant(value) == discriminant(empty);
         let is_first = sides.old.is_none();
         let is_forced = self.force && sides.asked.is_some();
@@ -139,7 +134,7 @@ impl<'a> Merge<'a> {
         &mut self,
         now: &mut Map<String, Value>,
         had: &mut Map<String, Value>,
-        sides: Sides<'a>,
+        sides: Ours<'a>,
     ) {
         let sides = [sides.old, sides.new, sides.asked].map(|side| side.and_then(Value::as_object));
         let mut gone = [HashSet::new(), HashSet::new()];
@@ -147,7 +142,7 @@ impl<'a> Merge<'a> {
             let slot = Slot { now: now.get_mut(key).map(take), before: had.get_mut(key).map(take) };
             let [old, new, asked] = sides.map(|side| side?.get(key));
             self.path.push(key);
-            let slot = self.slot(slot, Sides { old, new, asked });
+            let slot = self.slot(slot, Ours { old, new, asked });
             self.path.pop();
             let results = [(&mut *now, slot.now), (&mut *had, slot.before)];
             for ((members, value), gone) in results.into_iter().zip(&mut gone) {
@@ -161,7 +156,7 @@ impl<'a> Merge<'a> {
         had.retain(|key, _| !gone[1].contains(key));
     }
 
-    fn items(&mut self, now: &mut Vec<Value>, before: &mut Vec<Value>, sides: Sides<'_>) {
+    fn items(&mut self, now: &mut Vec<Value>, before: &mut Vec<Value>, sides: Ours<'_>) {
         let [old, new, asked] = [sides.old, sides.new, sides.asked].map(|side| {
             side.and_then(Value::as_array).into_iter().flatten().collect::<IndexSet<_>>()
         });
@@ -281,17 +276,17 @@ fn handlers(group: &Value) -> &[Value] {
 }
 
 /// What a handler runs: its `command` and its `args`.
-type Command<'v> = (&'v str, &'v Value);
+type HandlerCommand<'v> = (&'v str, &'v Value);
 
-fn command(handler: &Value) -> Option<Command<'_>> {
+fn command(handler: &Value) -> Option<HandlerCommand<'_>> {
     Some((handler["command"].as_str()?, &handler["args"]))
 }
 
-fn commands<'v>(groups: impl Iterator<Item = &'v Value>) -> HashSet<Command<'v>> {
+fn commands<'v>(groups: impl Iterator<Item = &'v Value>) -> HashSet<HandlerCommand<'v>> {
     groups.flat_map(handlers).filter_map(command).collect()
 }
 
-fn runs_any(group: &Value, commands: &HashSet<Command<'_>>) -> bool {
+fn runs_any(group: &Value, commands: &HashSet<HandlerCommand<'_>>) -> bool {
     handlers(group).iter().filter_map(command).any(|command| commands.contains(&command))
 }
 

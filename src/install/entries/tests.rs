@@ -16,8 +16,8 @@ impl File {
     }
 
     fn apply(&mut self, fragment: Option<&Value>, force: bool) -> Vec<String> {
-        let (slot, edited) =
-            reconcile(take(&mut self.slot), self.applied.as_ref(), fragment, force);
+        let ours = Ours { old: self.applied.as_ref(), new: fragment, asked: fragment };
+        let (slot, edited) = reconcile(settings::FILE.into(), take(&mut self.slot), ours, force);
         (self.slot, self.applied) = (slot, fragment.cloned());
         edited
     }

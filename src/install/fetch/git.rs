@@ -3,6 +3,8 @@
 //! Nothing is checked out. The files are read from git's objects, so no filter, hook or setting
 //! such as `core.autocrlf` can make two machines see different bytes.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -45,9 +47,8 @@ pub(crate) struct Newest {
     pub(crate) is_tag: bool,
 }
 
-/// What `git ls-remote` printed: a hash and a name on each line.
-#[derive(Debug)]
-struct Refs(String);
+/// The hash of each ref of a repository, by its full name.
+type Refs = HashMap<String, String>;
 
 impl GitSource<'_> {
     /// The files at the `locked` commit, or else at the commit that the ref names now.
@@ -124,8 +125,10 @@ impl GitSource<'_> {
 
     fn refs(&self) -> Result<Refs> {
         let listing = self.run("/".into(), &["ls-remote", "--", self.address])?;
-        let refs = Refs(listing);
-        ensure!(refs.iter().next().is_some(), "the repository has no commits");
+        let rows = listing.lines().filter_map(|line| line.split_once('\t'));
+        let rows = rows.filter(|(hash, _)| is_hash(hash));
+        let refs: Refs = rows.map(|(hash, name)| (name.into(), hash.into())).collect();
+        ensure!(!refs.is_empty(), "the repository has no commits");
         Ok(refs)
     }
 
@@ -157,7 +160,7 @@ impl GitSource<'_> {
         refs: &Refs,
     ) -> Result<(String, Utf8PathBuf)> {
         let (_guard, dir) = self.fetcher.cache.scratch()?;
-        let is_sha256 = refs.iter().any(|(hash, _)| hash.len() == 64);
+        let is_sha256 = refs.values().any(|hash| hash.len() == 64);
         let format = if is_sha256 { "--object-format=sha256" } else { "--object-format=sha1" };
         Git::at(&dir).run(&["init", "--quiet", "--template=", format])?;
         let fetch = |option, names: &[&str]| {
@@ -220,15 +223,5 @@ impl GitSource<'_> {
             let hidden = address::without_credentials(self.address);
             anyhow::Error::msg(error.to_string().replace(self.address, &hidden))
         })
-    }
-}
-
-impl Refs {
-    fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.lines().filter_map(|line| line.split_once('\t')).filter(|(hash, _)| is_hash(hash))
-    }
-
-    fn get(&self, name: &str) -> Option<&str> {
-        self.iter().find(|&(_, listed)| listed == name).map(|(hash, _)| hash)
     }
 }

@@ -10,22 +10,26 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
+use super::Suite;
 use crate::model::catalog::hook_tests;
 use crate::model::layout::{Layout, private};
 
 /// These are copied whole, since a package may need a file that looks like a credential.
 const PACKAGE_FOLDERS: [&str; 5] = ["node_modules", ".venv", "venv", "target", "vendor"];
 
-/// Copies the root-relative file or folder `from`, without credentials and the client's own state.
-pub(super) fn copy(root: &Utf8Path, layout: Layout, from: &Utf8Path, to: &Utf8Path) -> Result<()> {
-    let real = |path: &Utf8Path| crate::base::fs::resolve(path).into_std_path_buf();
-    let mut copier =
-        Copier { root: real(root), layout, from: real(&root.join(from)), to, above: Vec::new() };
-    crate::base::fs::create_dir_all(to.parent().unwrap_or(to))?;
-    copier.copy(from.as_ref(), to.as_ref())
+impl Suite<'_> {
+    /// Copies the root-relative file or folder `from`, without credentials and the client's state.
+    pub(super) fn copy(self, from: &Utf8Path, to: &Utf8Path) -> Result<()> {
+        let real = |path: &Utf8Path| crate::base::fs::resolve(path).into_std_path_buf();
+        let (root, source) = (real(self.root), real(&self.root.join(from)));
+        let mut copier =
+            FolderCopier { root, layout: self.module.layout, from: source, to, above: Vec::new() };
+        crate::base::fs::create_dir_all(to.parent().unwrap_or(to))?;
+        copier.copy(from.as_ref(), to.as_ref())
+    }
 }
 
-struct Copier<'a> {
+struct FolderCopier<'a> {
     root: PathBuf,
     layout: Layout,
     /// The real path of all that is copied, and the path of its copy.
@@ -35,7 +39,7 @@ struct Copier<'a> {
     above: Vec<PathBuf>,
 }
 
-impl Copier<'_> {
+impl FolderCopier<'_> {
     fn copy(&mut self, path: &Path, to: &Path) -> Result<()> {
         let source = self.root.join(path);
         // A broken link has nothing to copy.

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::scratch::{SESSION_ID, Scratch};
 use crate::base::fs;
+use crate::base::json::map_strings;
 use crate::model::catalog::hook_tests::HookTest;
 use crate::model::claude::hook::TOOL_EVENTS;
 
@@ -26,7 +27,8 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     pub(super) fn new(case: &'a HookTest, scratch: &Scratch) -> Self {
         let name = case.event.get_ref().as_str();
-        let mut fields = expanded(case.fields.clone().into(), scratch);
+        let expanded = |table: Value| map_strings(&table, |text| scratch.expand(text));
+        let mut fields = expanded(case.fields.clone().into());
         let absolute = |base: &Utf8Path, path: &str| {
             fs::normalize(&base.join(fs::expand_home(path, &scratch.home)))
         };
@@ -40,7 +42,7 @@ impl<'a> Input<'a> {
         overlay(&mut json, turn(name));
         json["hook_event_name"] = name.into();
         if let Some(tool) = &case.tool {
-            let mut input = expanded(case.input.clone().into(), scratch);
+            let mut input = expanded(case.input.clone().into());
             for key in PATH_KEYS {
                 if let Some(Value::String(path)) = input.get_mut(key) {
                     *path = absolute(&cwd, path).into_string();
@@ -166,16 +168,5 @@ fn response(tool: &Value, input: &Value) -> Value {
             "structuredPatch": [], "userModified": false, "replaceAll": input["replace_all"],
         }),
         _ => json!({}),
-    }
-}
-
-fn expanded(value: Value, scratch: &Scratch) -> Value {
-    match value {
-        Value::String(text) => scratch.expand(&text).into(),
-        Value::Array(items) => items.into_iter().map(|item| expanded(item, scratch)).collect(),
-        Value::Object(members) => {
-            members.into_iter().map(|(key, value)| (key, expanded(value, scratch))).collect()
-        }
-        other => other,
     }
 }

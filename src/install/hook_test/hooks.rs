@@ -1,7 +1,7 @@
 //! Which of a session's hooks a case runs, and what it says about the others.
 
 use super::event::Input;
-use super::launch::Launch;
+use super::launch;
 use super::reason::FailureReason;
 use super::scratch::Scratch;
 use crate::model::claude::permission::Anchors;
@@ -23,20 +23,19 @@ pub(super) fn why_none_run(session: &Session<'_>) -> Option<FailureReason> {
 }
 
 /// The hooks to run, and why the event's other hooks are not run.
-pub(super) fn select(
-    session: &Session<'_>,
+pub(super) fn select<'a>(
+    session: &Session<'a>,
     event: &Input<'_>,
     scratch: &Scratch,
-) -> (Vec<Launch>, Vec<FailureReason>) {
+) -> (Vec<Hook<'a>>, Vec<FailureReason>) {
     let anchors = Anchors { home: &scratch.home, cwd: &event.cwd, source: &scratch.project };
     let input = &event.json["tool_input"];
     let trigger = Trigger { event: event.name, subject: event.subject(), input, anchors };
     let (mut selected, mut skipped) = (Vec::new(), Vec::new());
     for (hook, skip) in session.hooks_for(trigger) {
-        let launch = Launch::new(&hook);
         match why_skipped(&hook, skip, session) {
-            Some(reason) => skipped.push(reason.about(&launch)),
-            None => selected.push(launch),
+            Some(reason) => skipped.push(reason.about(launch::shown(&hook))),
+            None => selected.push(hook),
         }
     }
     (selected, skipped)

@@ -2,99 +2,55 @@
 
 use std::process::Command;
 use std::sync::LazyLock;
-use std::time::Duration;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use super::event::Input;
 use super::reason::FailureReason;
 use super::scratch::Scratch;
-use crate::model::claude::command::CommandLine;
+use crate::base::text;
+use crate::model::claude::command::{CommandLine, FOLDERS};
 use crate::model::session::Hook;
 
-/// The client fills these in itself, unless `/bin/sh` is there to do it.
-const FOLDERS: [&str; 3] = ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
-const POWERSHELL_FLAGS: [&str; 5] =
-    ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command"];
+const POWERSHELL: [&str; 6] =
+    ["pwsh", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command"];
 /// PowerShell would turn a script's status 2 into 1. The client keeps it, so that it still blocks.
 const KEEP_BLOCK: &str = "if (-not $? -and $LASTEXITCODE -eq 2) { exit 2 }";
 
-/// What a handler says about how it is run.
-#[derive(Debug)]
-pub(super) struct Launch {
-    command: String,
-    form: Form,
-    pub(super) timeout: Duration,
-    pub(super) is_async: bool,
-    pub(super) blocks_on_failure: bool,
+/// The process for `event`, or why the client would not get as far as starting one.
+pub(super) fn process(
+    hook: &Hook<'_>,
+    event: &Input<'_>,
+    scratch: &Scratch,
+) -> Result<Command, FailureReason> {
+    let words = words(hook, scratch)?;
+    let mut process = scratch.command(&words[0]);
+    process.args(&words[1..]);
+    if event.cwd.is_dir() {
+        process.current_dir(&event.cwd);
+    }
+    if let Some(level) = event.json["effort"]["level"].as_str() {
+        process.env("CLAUDE_EFFORT", level);
+    }
+    if matches!(event.name, "SessionStart" | "Setup" | "CwdChanged" | "FileChanged") {
+        process.env("CLAUDE_ENV_FILE", scratch.transcript.with_extension("sh"));
+    }
+    Ok(process)
 }
 
-/// What a handler's `command` is.
-#[derive(Debug)]
-enum Form {
-    ShellLine,
-    PowerShellLine,
-    /// A program, which is started with these arguments and without a shell.
-    Program(Vec<String>),
-}
-
-impl Launch {
-    pub(super) fn new(hook: &Hook<'_>) -> Self {
-        let form = match hook.command() {
-            Some(CommandLine::Shell(_)) => Form::ShellLine,
-            Some(CommandLine::Direct(words)) => {
-                Form::Program(words[1..].iter().map(|&word| word.into()).collect())
+/// The program and its arguments. The client fills in the [`FOLDERS`], unless `/bin/sh` does that.
+fn words(hook: &Hook<'_>, scratch: &Scratch) -> Result<Vec<String>, FailureReason> {
+    match hook.command() {
+        Some(CommandLine::Shell(_)) => Ok(["/bin/sh", "-c", hook.runs()].map(String::from).into()),
+        Some(CommandLine::Direct(words)) => words.iter().map(|word| fill(word, scratch)).collect(),
+        None => {
+            let mut line = format!("{}\n{KEEP_BLOCK}", hook.runs());
+            for name in FOLDERS {
+                line = line.replace(&format!("${{{name}}}"), &format!("${{env:{name}}}"));
             }
-            None => Form::PowerShellLine,
-        };
-        Self {
-            // A handler of another type is never run, but it is named in the report.
-            command: hook.runs().to_owned(),
-            form,
-            timeout: hook.timeout(),
-            is_async: hook.is_async(),
-            blocks_on_failure: hook.blocks_on_failure(),
+            Ok(POWERSHELL.into_iter().map(String::from).chain([line]).collect())
         }
-    }
-
-    /// The process for `event`, or why the client would not get as far as starting one.
-    pub(super) fn process(
-        &self,
-        event: &Input<'_>,
-        scratch: &Scratch,
-    ) -> Result<Command, FailureReason> {
-        let mut process = self.program(scratch)?;
-        if event.cwd.is_dir() {
-            process.current_dir(&event.cwd);
-        }
-        if let Some(level) = event.json["effort"]["level"].as_str() {
-            process.env("CLAUDE_EFFORT", level);
-        }
-        if matches!(event.name, "SessionStart" | "Setup" | "CwdChanged" | "FileChanged") {
-            process.env("CLAUDE_ENV_FILE", scratch.transcript.with_extension("sh"));
-        }
-        Ok(process)
-    }
-
-    fn program(&self, scratch: &Scratch) -> Result<Command, FailureReason> {
-        let (program, args) = match &self.form {
-            Form::ShellLine => ("/bin/sh".to_owned(), vec!["-c".to_owned(), self.command.clone()]),
-            Form::PowerShellLine => {
-                let mut line = self.command.clone();
-                for name in FOLDERS {
-                    line = line.replace(&format!("${{{name}}}"), &format!("${{env:{name}}}"));
-                }
-                let flags = POWERSHELL_FLAGS.into_iter().map(String::from);
-                ("pwsh".to_owned(), flags.chain([format!("{line}\n{KEEP_BLOCK}")]).collect())
-            }
-            Form::Program(args) => {
-                let args = args.iter().map(|arg| fill(arg, scratch));
-                (fill(&self.command, scratch)?, args.collect::<Result<_, _>>()?)
-            }
-        };
-        let mut process = scratch.command(&program);
-        process.args(args);
-        Ok(process)
     }
 }
 
@@ -103,18 +59,16 @@ fn fill(word: &str, scratch: &Scratch) -> Result<String, FailureReason> {
     static REFERENCE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{([^${}]+)\}").expect("the pattern is valid"));
     let is_plugin = scratch.variable("CLAUDE_PLUGIN_ROOT").is_some();
-    let (mut filled, mut copied) = (String::new(), 0);
+    let mut edits = Vec::new();
     for reference in REFERENCE.captures_iter(word) {
-        let (whole, name) = (reference.get_match(), &reference[1]);
+        let name = &reference[1];
         let value = match name.strip_prefix("user_config.") {
-            Some(key) if is_plugin => option(key, scratch)?,
-            _ if FOLDERS.contains(&name) => scratch.variable(name).unwrap_or(whole.as_str()),
-            _ => whole.as_str(),
+            Some(key) if is_plugin => Some(option(key, scratch)?),
+            _ => scratch.variable(name).filter(|_| FOLDERS.contains(&name)),
         };
-        filled.extend([&word[copied..whole.start()], value]);
-        copied = whole.end();
+        edits.extend(value.map(|value| (reference.get_match().range(), value.to_owned())));
     }
-    Ok(filled + &word[copied..])
+    Ok(text::replace(word, edits))
 }
 
 /// The client also gives a hook each option as a variable, so that is how a test sets one.
@@ -129,13 +83,9 @@ fn option<'s>(key: &str, scratch: &'s Scratch) -> Result<&'s str, FailureReason>
     })
 }
 
-/// The command as the settings have it.
-impl std::fmt::Display for Launch {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.command)?;
-        match &self.form {
-            Form::Program(args) => args.iter().try_for_each(|arg| write!(f, " {arg:?}")),
-            Form::ShellLine | Form::PowerShellLine => Ok(()),
-        }
-    }
+/// What a hook of any type runs, as the settings have it.
+pub(super) fn shown(hook: &Hook<'_>) -> String {
+    let Some(CommandLine::Direct(words)) = hook.command() else { return hook.runs().to_owned() };
+    let args = words[1..].iter().map(|arg| format!(" {arg:?}")).join("");
+    format!("{}{args}", hook.runs())
 }

@@ -35,7 +35,6 @@ use process::{End, Finished, Limits};
 use reason::FailureReason;
 use run::Run;
 use scratch::Scratch;
-use setup::TestSetup;
 pub(crate) use verdict::Verdict;
 
 /// How long a case's `setup` script may run.
@@ -90,9 +89,8 @@ impl<'a> Suite<'a> {
             Verdict::new(self.module, &self.tests.source, &case.name, case.expect.to_string())
                 .on_event(case.event.get_ref());
         let mut scratch = Scratch::new(host.inputs.binary.as_deref(), &host.path)?;
-        let setup = TestSetup { root: self.root, catalog: self.catalog, module: self.module };
         let shared = &self.tests.shared;
-        let plan = match setup.install(shared, &mut scratch, &host.inputs)? {
+        let plan = match self.set_up(&mut scratch, &host.inputs)? {
             Ok(plan) => plan,
             Err(reasons) => return Ok(verdict.not_run(reasons)),
         };
@@ -121,7 +119,7 @@ impl<'a> Suite<'a> {
         // The client starts all the hooks of an event at once.
         let runs = std::thread::scope(|scope| {
             let threads = Vec::from_iter(selected.iter().map(|hook| {
-                scope.spawn(|| Run::of(hook, &event, &scratch, host.limits(hook.timeout)))
+                scope.spawn(|| Run::of(hook, &event, &scratch, host.limits(hook.timeout())))
             }));
             let runs = threads.into_iter().map(|thread| {
                 thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -7,12 +7,13 @@ use regex::Regex;
 use serde::Serialize;
 
 use super::event::Input;
-use super::launch::Launch;
+use super::launch;
 use super::process::{self, End, Finished, Limits};
 use super::reason::FailureReason;
 use super::scratch::Scratch;
 use crate::model::claude::hook::MAX_CONTEXT_CHARS;
 use crate::model::claude::reply::{self, Effect, Ignored, Outcome};
+use crate::model::session::Hook;
 
 /// How much of a text that is longer than [`MAX_CONTEXT_CHARS`] the model is shown.
 const PREVIEW_CHARS: usize = 2_000;
@@ -37,19 +38,19 @@ pub(super) struct Run {
 impl Run {
     /// Sends `event` to a hook. An error is a fault of the machine, and not of the hook.
     pub(super) fn of(
-        hook: &Launch,
+        hook: &Hook<'_>,
         event: &Input<'_>,
         scratch: &Scratch,
         limits: Limits<'_>,
     ) -> Result<Self> {
-        let mut run = match hook.process(event, scratch) {
+        let shown = launch::shown(hook);
+        let mut run = match launch::process(hook, event, scratch) {
             Ok(command) => {
                 let input = format!("{}\n", event.json);
-                Self::read(hook, event.name, process::run(command, input.as_bytes(), limits)?)
+                Self::read(shown, event.name, process::run(command, input.as_bytes(), limits)?)
             }
             Err(reason) => {
-                let command = hook.to_string();
-                Self { command, failed: true, reasons: vec![reason], ..Self::default() }
+                Self { command: shown, failed: true, reasons: vec![reason], ..Self::default() }
             }
         };
         run.apply_options(hook, event.name);
@@ -57,7 +58,7 @@ impl Run {
         Ok(run)
     }
 
-    fn read(hook: &Launch, event: &str, finished: Finished) -> Self {
+    fn read(command: String, event: &str, finished: Finished) -> Self {
         let Finished { end, stdout, stderr } = finished;
         let status = if let End::Exited(status) = end { Some(status) } else { None };
         let Outcome { effect, shown, ends_turn, is_error, ignored } = match status {
@@ -66,7 +67,7 @@ impl Run {
         };
         // The client follows a valid reply whatever the status is.
         let failed = is_error && effect == Effect::Pass;
-        let (command, reasons) = (hook.to_string(), Vec::new());
+        let reasons = Vec::new();
         let mut run = Self { command, status, stdout, stderr, failed, effect, shown, reasons };
         if failed && status != Some(0) {
             run.reasons.push(run.crash(&end));
@@ -145,8 +146,8 @@ impl Run {
         }
     }
 
-    fn apply_options(&mut self, hook: &Launch, event: &str) {
-        let in_background = if hook.is_async {
+    fn apply_options(&mut self, hook: &Hook<'_>, event: &str) {
+        let in_background = if hook.is_async() {
             Some(("is `async`", "remove `async`"))
         } else if reply::after_async_line(&self.stdout).is_some() {
             Some((r#"first prints `{"async": true}`"#, "do not print that line"))
@@ -160,7 +161,7 @@ impl Run {
                     format!("the hook {cause}, so Claude Code does not wait for its decision");
                 self.reasons.push(FailureReason::new(message, help).notable());
             }
-        } else if hook.blocks_on_failure
+        } else if hook.blocks_on_failure()
             && self.failed
             && matches!(event, "PreToolUse" | "UserPromptSubmit")
         {

@@ -1,45 +1,31 @@
 //! Puts a module's files where Claude Code would find them, in a scratch home and project.
 
 use anyhow::Result;
-use camino::Utf8Path;
 use itertools::Itertools;
 
-use super::copy::copy;
+use super::Suite;
 use super::reason::FailureReason;
 use super::scratch::{self, Scratch};
 use crate::base::fs;
 use crate::install::{ANSWERS, AnswerInputs, ClaudeFolder, FolderAnswers};
-use crate::model::catalog::hook_tests::Shared;
 use crate::model::catalog::plan::{Answers, ResolvedPlan};
-use crate::model::catalog::{Catalog, Module, Scope};
+use crate::model::catalog::{Module, Scope};
 use crate::model::layout::Layout;
 
 /// The plan that was set up, or why the cases cannot run.
-type Installed<'a> = Result<ResolvedPlan<'a>, Vec<FailureReason>>;
+type SetUp<'a> = Result<ResolvedPlan<'a>, Vec<FailureReason>>;
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct TestSetup<'a> {
-    pub(super) root: &'a Utf8Path,
-    pub(super) catalog: &'a Catalog,
-    pub(super) module: &'a Module,
-}
-
-impl<'a> TestSetup<'a> {
-    pub(super) fn install(
-        self,
-        shared: &Shared,
-        scratch: &mut Scratch,
-        inputs: &AnswerInputs,
-    ) -> Result<Installed<'a>> {
-        let obstacles = self.obstacles(shared);
+impl<'a> Suite<'a> {
+    pub(super) fn set_up(self, scratch: &mut Scratch, inputs: &AnswerInputs) -> Result<SetUp<'a>> {
+        let obstacles = self.obstacles();
         if !obstacles.is_empty() {
             return Ok(Err(obstacles));
         }
-        for path in shared.copy.iter().map(|path| path.get_ref().as_str()) {
+        for path in self.tests.shared.copy.iter().map(|path| path.get_ref().as_str()) {
             self.copy(&self.module.dir.join(path), &scratch.project.join(path))?;
         }
         match self.module.layout {
-            Layout::Collection => return self.module_with_dependencies(shared, scratch, inputs),
+            Layout::Collection => return self.module_with_dependencies(scratch, inputs),
             Layout::Plugin | Layout::Marketplace => self.plugin(scratch)?,
             Layout::ClaudeFolder => self.copy("".into(), &scratch.home.join(".claude"))?,
             Layout::Project | Layout::Skills => {
@@ -54,7 +40,7 @@ impl<'a> TestSetup<'a> {
     }
 
     /// The faults that stop an install, or for which the client drops a file of hooks.
-    fn obstacles(self, shared: &Shared) -> Vec<FailureReason> {
+    fn obstacles(self) -> Vec<FailureReason> {
         let modules = self.catalog.closure(self.module).modules;
         let faults = modules.iter().flat_map(|module| &module.faults).filter(|fault| {
             let is_json =
@@ -75,7 +61,8 @@ impl<'a> TestSetup<'a> {
             )
         });
         let folder = self.root.join(&self.module.dir);
-        let missing = shared.copy.iter().filter(|path| !folder.join(path.get_ref()).exists());
+        let missing =
+            self.tests.shared.copy.iter().filter(|path| !folder.join(path.get_ref()).exists());
         let missing = missing.map(|path| {
             let help = format!("`copy` takes paths in {folder}");
             FailureReason::new(
@@ -89,19 +76,17 @@ impl<'a> TestSetup<'a> {
     /// Writes what `ccgm install` would: globally, unless a module is only for projects.
     fn module_with_dependencies(
         self,
-        shared: &Shared,
         scratch: &Scratch,
         inputs: &AnswerInputs,
-    ) -> Result<Installed<'a>> {
+    ) -> Result<SetUp<'a>> {
         let plan = self.catalog.closure(self.module);
         let scope = if plan.needs_project_scope() { Scope::Project } else { Scope::Global };
-        let base = if scope == Scope::Global { &scratch.home } else { &scratch.project };
         let place = match scope {
-            Scope::Global => ClaudeFolder::global(base, None),
-            Scope::Project => ClaudeFolder::project(base),
+            Scope::Global => ClaudeFolder::global(&scratch.home, None),
+            Scope::Project => ClaudeFolder::project(&scratch.project),
         };
         let mut inputs = AnswerInputs { home: Some(scratch.home.clone()), ..inputs.clone() };
-        for (key, value) in &shared.answers {
+        for (key, value) in &self.tests.shared.answers {
             let mut names =
                 plan.modules.iter().rev().map(|module| format!("{}.{key}", module.name));
             let value = scratch.expand(value);
@@ -146,9 +131,5 @@ impl<'a> TestSetup<'a> {
         let variables = [("CLAUDE_PLUGIN_ROOT", root), ("CLAUDE_PLUGIN_DATA", data)];
         scratch.set_variables(variables.map(|(name, dir)| (name.into(), dir.into_string())));
         Ok(())
-    }
-
-    fn copy(self, from: &Utf8Path, to: &Utf8Path) -> Result<()> {
-        copy(self.root, self.module.layout, from, to)
     }
 }

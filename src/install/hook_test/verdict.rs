@@ -8,7 +8,7 @@ use super::reason::FailureReason;
 use super::run::Run;
 use crate::base::diagnostic::Source;
 use crate::model::catalog::Module;
-use crate::model::catalog::hook_tests::{Expect, HookTest};
+use crate::model::catalog::hook_tests::HookTest;
 use crate::model::claude::reply::Effect;
 use crate::model::session::Answer;
 
@@ -78,7 +78,7 @@ impl<'a> Verdict<'a> {
     ) -> Self {
         let effect = runs.iter().map(|run| run.effect).max().unwrap_or_default();
         let event = case.event.get_ref().as_str();
-        self.actual = Some(word(effect).to_owned());
+        self.actual = Some(effect.to_string());
         // A blocked prompt is dropped, and with it the context that other hooks add.
         if (event, effect) != ("UserPromptSubmit", Effect::Block) {
             self.shown = runs.iter().flat_map(|run| run.shown.clone()).collect();
@@ -98,24 +98,24 @@ impl<'a> Verdict<'a> {
         self
     }
 
-    fn wrong_effect(case: &HookTest, effect: Effect) -> Option<FailureReason> {
-        let (expected, actual) = (case.expect, word(effect));
-        if expected.to_string() == actual {
+    fn wrong_effect(case: &HookTest, actual: Effect) -> Option<FailureReason> {
+        let expected = case.expect;
+        if expected == actual {
             return None;
         }
-        let help = match (expected, effect) {
-            (Expect::Block, Effect::Deny) | (Expect::Deny, Effect::Block) => Some(
+        let help = match (expected, actual) {
+            (Effect::Block, Effect::Deny) | (Effect::Deny, Effect::Block) => Some(
                 "both stop the call: `block` is exit status 2 or `\"decision\": \"block\"`, and \
                  `deny` is a `permissionDecision`",
             ),
-            (Expect::Block | Expect::Deny, _)
+            (Effect::Block | Effect::Deny, _)
                 if case.event.get_ref().starts_with("PostToolUse") =>
             {
                 Some(
                     "the tool has already run, so a hook can only tell the model, which is `context`",
                 )
             }
-            (Expect::Allow, _) if actual == "pass" => Some(
+            (Effect::Allow, Effect::Pass) => Some(
                 "a hook that has no objection is a `pass`; `allow` is a `permissionDecision` that \
                  skips Claude Code's own question",
             ),
@@ -139,18 +139,5 @@ impl<'a> Verdict<'a> {
         } else {
             FailureReason::plain(message)
         })
-    }
-}
-
-/// An effect as `expect` spells it.
-fn word(effect: Effect) -> &'static str {
-    match effect {
-        Effect::Pass => "pass",
-        Effect::Context => "context",
-        Effect::Allow => "allow",
-        Effect::Ask => "ask",
-        Effect::Defer => "defer",
-        Effect::Deny => "deny",
-        Effect::Block => "block",
     }
 }

@@ -12,9 +12,9 @@ use super::intake::{Intake, text};
 use super::places::{COMPONENT_FOLDERS, Places};
 use super::relocate::Move;
 use super::{companions, credentials, relocate};
-use crate::base::fs;
 use crate::base::refusal::refuse;
 use crate::base::tree::{File, FileTree};
+use crate::base::{fs, json};
 use crate::model::catalog::plan::Answers;
 use crate::model::catalog::{Module, ModuleName, TEST_FILES};
 use crate::model::claude::command;
@@ -140,7 +140,7 @@ impl Conversion<'_> {
         let object = |value: Value| value.as_object().cloned().unwrap_or_default();
         let Self { import, intake, .. } = self;
         import.settings = object(plan.settings());
-        import.servers = object(plan.merged(mcp::FILE)["mcpServers"].take());
+        import.servers = object(plan.merged(mcp::FILE)[mcp::KEY].take());
         credentials::prune_settings(&mut import.settings, &mut intake.left);
         credentials::prune_servers(&mut import.servers, &mut intake.left);
         let spellings = absolute_paths.iter().map(|folder| format!("{folder}/")).collect_vec();
@@ -269,8 +269,9 @@ impl Conversion<'_> {
                 if path == top.join("README.md") {
                     let linked = relocate::link_paths(text(&file).unwrap_or_default());
                     let linked = linked.map(|link| fs::normalize(&top.join(link.as_str())));
-                    let is_new =
-                        |it: &Utf8PathBuf| it.starts_with(&top) && *it != top && *it != path;
+                    let is_new = |link: &Utf8PathBuf| {
+                        link.starts_with(&top) && *link != top && *link != path
+                    };
                     wanted.extend(linked.filter(|path| is_new(path) && !self.is_taken(path)));
                 }
                 self.import.docs.insert(path.strip_prefix(&top)?.to_owned(), file);
@@ -375,10 +376,11 @@ impl Conversion<'_> {
         let reads_root = code.iter().any(|text| text.contains(ROOT_VARIABLE));
         let mut settings = std::mem::take(&mut self.import.settings);
         relocate::each_handler(&mut settings, |handler| self.move_handler(handler, reads_root));
-        let mut servers = Value::Object(std::mem::take(&mut self.import.servers));
-        self.with_move(|moved| relocate::server(&mut servers, moved));
-        self.import.settings = settings;
-        self.import.servers = servers.as_object().cloned().unwrap_or_default();
+        let mut servers = std::mem::take(&mut self.import.servers);
+        for text in servers.values_mut().flat_map(json::strings_mut) {
+            *text = self.with_move(|moved| relocate::server(text, moved));
+        }
+        (self.import.settings, self.import.servers) = (settings, servers);
     }
 
     fn move_handler(&self, handler: &mut Map<String, Value>, reads_root: bool) {

@@ -136,7 +136,7 @@ impl Imported {
     /// The path, the target and the content of each file that is merged.
     fn fragments(&self) -> Vec<(&'static str, &'static str, Value)> {
         let settings = ("settings.partial.json", settings::FILE, self.settings.clone().into());
-        let servers = ("mcp.partial.json", mcp::FILE, json!({ "mcpServers": self.servers }));
+        let servers = ("mcp.partial.json", mcp::FILE, json!({ mcp::KEY: self.servers }));
         let all = [(&self.settings, settings), (&self.servers, servers)];
         all.into_iter()
             .filter(|(content, _)| !content.is_empty())

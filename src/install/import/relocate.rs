@@ -99,15 +99,10 @@ pub(super) fn prose(text: &str, moved: Move<'_>) -> String {
     })
 }
 
-/// An MCP server's entry, or any part of one. The client expands `${HOME}` there, and never `~`.
-pub(super) fn server(value: &mut Value, moved: Move<'_>) {
+/// A string in an MCP server's entry. The client expands `${HOME}` there, and never `~`.
+pub(super) fn server(text: &str, moved: Move<'_>) -> String {
     let top = if moved.to == FolderKind::Home { "${HOME}" } else { "${CLAUDE_PROJECT_DIR:-.}" };
-    match value {
-        Value::String(text) => *text = replace(text, moved, |_, _| top),
-        Value::Array(items) => items.iter_mut().for_each(|item| server(item, moved)),
-        Value::Object(members) => members.values_mut().for_each(|member| server(member, moved)),
-        _ => {}
-    }
+    replace(text, moved, |_, _| top)
 }
 
 /// The relative path of each link and image in Markdown or in its HTML.
@@ -140,9 +135,7 @@ pub(super) fn relative(from: &Utf8Path, to: &Utf8Path) -> String {
 /// `top` spells the home or project folder for a byte of a text.
 fn replace<T: AsRef<str>>(text: &str, moved: Move<'_>, top: impl Fn(&str, usize) -> T) -> String {
     moved.starts.iter().fold(text.to_owned(), |text, start| {
-        let mut rewritten = String::with_capacity(text.len());
-        let mut copied = 0;
-        for (at, _) in text.match_indices(start) {
+        let edits = text.match_indices(start).map(|(at, _)| {
             let after = &text[at + start.len()..];
             // `"${ROOT}"/skills/x` names the same file as `"${ROOT}/skills/x"`.
             let closing = usize::from(after.starts_with("\"/"));
@@ -150,18 +143,11 @@ fn replace<T: AsRef<str>>(text: &str, moved: Move<'_>, top: impl Fn(&str, usize)
                 .split(|c: char| !c.is_alphanumeric() && !"._-+/".contains(c))
                 .next();
             let rest = rest.unwrap_or_default().trim_end_matches('.');
-            if at >= copied {
-                rewritten.extend([
-                    &text[copied..at],
-                    top(&text, at).as_ref(),
-                    &after[..closing],
-                    "/",
-                    &(moved.path)(rest),
-                ]);
-                copied = at + start.len() + closing + rest.len();
-            }
-        }
-        rewritten + &text[copied..]
+            let (top, path) = (top(&text, at), (moved.path)(rest));
+            let end = at + start.len() + closing + rest.len();
+            (at..end, format!("{}{}/{path}", top.as_ref(), &after[..closing]))
+        });
+        text::replace(&text, edits)
     })
 }
 

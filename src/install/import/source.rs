@@ -8,12 +8,9 @@ use super::{ImportOptions, Imported, convert};
 use crate::base::refusal::refuse;
 use crate::base::tree::Folder;
 use crate::model::catalog::ModuleName;
-use crate::model::claude::plugin;
+use crate::model::claude::{plugin, state_file};
 use crate::model::layout::Layout;
 use crate::model::records;
-
-/// Lies beside `~/.claude`.
-const CLIENT_STATE: &str = ".claude.json";
 
 /// Converts `source`, a folder with no links in its path.
 pub(crate) fn read(
@@ -55,9 +52,9 @@ pub(crate) fn read(
     };
     let mut import =
         convert(tree, &catalog.modules().collect_vec(), ImportOptions { name, ..options })?;
-    if layout == Layout::ClaudeFolder && source.with_file_name(CLIENT_STATE).exists() {
+    if layout == Layout::ClaudeFolder && source.with_file_name(state_file::NAME).exists() {
         let why = "holds your login and is not read, so your MCP servers there are not copied";
-        import.left.insert(format!("../{CLIENT_STATE}"), why.to_owned());
+        import.left.insert(format!("../{}", state_file::NAME), why.to_owned());
     }
     Ok(import)
 }

@@ -5,15 +5,17 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::conflict;
 use super::lock::Lockfile;
-use crate::base::fs::{self, Optional};
+use crate::base::diagnostic::suggest;
+use crate::base::fs::{self, Confined, Optional};
 use crate::base::git::conflict::Sides;
+use crate::base::refusal::refuse;
 use crate::base::tree::{FileTree, Subtree};
 use crate::install::content::{Content, FileMode};
-use crate::install::project_file::ProjectFile;
+use crate::install::project_file;
 use crate::install::proposal::{TargetChange, Verb};
 use crate::model::config::{self, Config, LOCK, ProjectTable};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Declaration {
     pub(super) root: Utf8PathBuf,
     pub(super) config: Config,
@@ -55,16 +57,7 @@ impl Declaration {
             None => (text.as_deref().map(Lockfile::parse).transpose()?, None),
         };
         let root = root.to_owned();
-        Ok(Self {
-            root,
-            config,
-            lock,
-            conflict,
-            is_edited: false,
-            version: None,
-            config_file,
-            lock_file,
-        })
+        Ok(Self { root, config, lock, conflict, config_file, lock_file, ..Self::default() })
     }
 
     /// Reads both files from another `version` of the project at `root`.
@@ -74,16 +67,22 @@ impl Declaration {
             root: root.to_owned(),
             config: Config::read(version)?,
             lock: text.map(|source| Lockfile::parse(&source.text)).transpose()?,
-            conflict: None,
-            is_edited: false,
             version: Some(version.clone()),
-            config_file: None,
-            lock_file: None,
+            ..Self::default()
         })
     }
 
     pub(super) fn project(&self) -> ProjectTable {
         self.config.project.clone().unwrap_or_default()
+    }
+
+    /// Refuses a name that `[sources]` lacks, with the help `otherwise` if it has no similar one.
+    pub(crate) fn ensure_declared(&self, source: &str, otherwise: &str) -> Result<()> {
+        if !self.config.sources.contains_key(source) {
+            let help = suggest(source, self.config.sources.keys().map(String::as_str), otherwise);
+            refuse!("{} has no source `{source}`; {help}", config::FILE);
+        }
+        Ok(())
     }
 
     pub(crate) fn has_lock(&self) -> bool {
@@ -101,21 +100,22 @@ impl Declaration {
 
     /// The changes that store the edits and the `new_lock`.
     pub(super) fn changes(&self, new_lock: Option<String>) -> Vec<TargetChange> {
-        let edited = self.config.source.as_ref().filter(|_| self.is_edited);
-        let config =
-            edited.map(|source| rewrite(ProjectFile::Config, &self.config_file, &source.text));
-        let lock = new_lock.map(|text| rewrite(ProjectFile::Lock, &self.lock_file, &text));
-        config.into_iter().chain(lock).collect()
+        let write = |target, old: &Option<Content>, new| {
+            let (target, old) = (Confined::known(target), old.clone());
+            TargetChange { verb: Verb::Write, target, follow: true, old, new: Some(new) }
+        };
+        let mut changes = Vec::new();
+        if let Some(edited) = self.config.source.as_ref().filter(|_| self.is_edited) {
+            let old = self.config_file.as_ref();
+            let has_mark = old.is_some_and(|old| old.bytes.starts_with("\u{feff}".as_bytes()));
+            let mark = if has_mark { "\u{feff}" } else { "" };
+            let new = Content::in_place_of(old, &format!("{mark}{}", edited.text));
+            changes.push(write(project_file::CONFIG, &self.config_file, new));
+        }
+        if let Some(text) = new_lock {
+            let mode = self.lock_file.as_ref().map_or(FileMode::PLAIN, |old| old.mode);
+            changes.push(write(project_file::LOCK, &self.lock_file, Content::file(text, mode)));
+        }
+        changes
     }
-}
-
-/// Keeps the file's mode. A file that people edit also keeps its byte-order mark and line endings.
-fn rewrite(file: ProjectFile, old: &Option<Content>, text: &str) -> TargetChange {
-    let model = old.as_ref().filter(|_| matches!(file, ProjectFile::Config));
-    let model = String::from_utf8_lossy(model.map_or(&[], |old| &old.bytes));
-    let mark = if model.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    let ending = if model.contains("\r\n") { "\r\n" } else { "\n" };
-    let mode = old.as_ref().map_or(FileMode::PLAIN, |old| old.mode);
-    let new = Some(Content::file(format!("{mark}{}", text.replace('\n', ending)), mode));
-    TargetChange { verb: Verb::Write, target: file.target(), follow: true, old: old.clone(), new }
 }

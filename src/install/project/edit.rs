@@ -8,6 +8,7 @@ use super::declaration::Declaration;
 use super::sources::Sources;
 use crate::base::diagnostic::suggest;
 use crate::base::refusal::{Refusal, refuse};
+use crate::base::text::first_free;
 use crate::base::tree::Memory;
 use crate::install::address::SourceAddress;
 use crate::install::fetch::address;
@@ -17,18 +18,18 @@ use crate::model::records::slug;
 /// One of the two lists in `[project]`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum List {
+pub(crate) enum ProjectList {
     Presets,
     Modules,
 }
 
 impl Sources {
     /// The list that a name belongs in. A module wins over a preset of the same name.
-    pub(crate) fn list_for(&self, entry: &QualifiedName) -> List {
-        let has = |path: String| self.0[&entry.source].files.tree.exists(path.as_ref());
+    pub(crate) fn list_for(&self, entry: &QualifiedName) -> ProjectList {
+        let has = |path: String| self.by_name[&entry.source].files.tree.exists(path.as_ref());
         let name = &entry.name;
         let is_preset = has(format!("presets/{name}.json")) && !has(format!("modules/{name}"));
-        if is_preset { List::Presets } else { List::Modules }
+        if is_preset { ProjectList::Presets } else { ProjectList::Modules }
     }
 }
 
@@ -92,21 +93,11 @@ impl Declaration {
             return Ok(name.clone());
         }
         let own = if origin.name().is_empty() { "team".to_owned() } else { slug(origin.name()) };
-        let numbered = (2..).map(|number| format!("{own}-{number}"));
-        let mut names = [own.clone()].into_iter().chain(numbered);
-        Ok(names.find(|name| !declared.contains_key(name)).unwrap_or_default())
+        let is_free = |name: &String| !declared.contains_key(name);
+        Ok(first_free(|suffix| Some(format!("{own}{suffix}")).filter(is_free)))
     }
 
-    pub(crate) fn ensure_declared(&self, source: &str) -> Result<()> {
-        if !self.config.sources.contains_key(source) {
-            let known = self.config.sources.keys().map(String::as_str);
-            let help = suggest(source, known, "declare it with `--from ADDRESS`");
-            refuse!("{} has no source `{source}`; {help}", config::FILE);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn add(&mut self, entry: &QualifiedName, list: List) -> Result<()> {
+    pub(crate) fn add(&mut self, entry: &QualifiedName, list: ProjectList) -> Result<()> {
         self.edit(|document| {
             let names =
                 section(document, "project")[<&str>::from(list)].or_insert(Array::new().into());

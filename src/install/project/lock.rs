@@ -10,12 +10,22 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::base::diagnostic::Source;
+use crate::base::diagnostic::{Diagnostic, Source, rules};
+use crate::base::git::conflict::first_marker;
 use crate::base::refusal::refuse;
 use crate::base::text::sha256;
+use crate::base::tree::FileTree;
 use crate::install::fetch::{self, address};
 use crate::model::catalog::Module;
 use crate::model::config::{DeclaredSource, LOCK, ProjectTable, SourceTable};
+
+rules! {
+    /// `ccgm.lock` has a merge conflict, or does not parse.
+    ///
+    /// `ccgm install --locked` refuses such a lock. A plain `ccgm install` merges a conflict, and
+    /// gives each source the revision of the branch that moved it.
+    INVALID: Error = "lock-invalid";
+}
 
 const FORMAT_VERSION: u64 = 1;
 const HEADER: &str = "# Written by ccgm. Commit this file, and change it with `ccgm update`.\n";
@@ -37,16 +47,16 @@ pub(super) struct Lockfile {
 pub(super) struct LockedSource {
     #[serde(flatten)]
     declared: SourceTable,
-    commit: Option<Hash>,
+    commit: Option<FullHash>,
     /// Of a bundle, or of a site's list of checksums.
-    sha256: Option<Hash>,
+    sha256: Option<FullHash>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-struct Hash(String);
+struct FullHash(String);
 
-impl TryFrom<String> for Hash {
+impl TryFrom<String> for FullHash {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
@@ -54,9 +64,22 @@ impl TryFrom<String> for Hash {
     }
 }
 
+/// What keeps the lock of a tree from being used, if it has one.
+pub(crate) fn check(tree: &dyn FileTree) -> Result<(), Diagnostic> {
+    if !tree.exists(LOCK.into()) {
+        return Ok(());
+    }
+    let source = tree.source(LOCK.into())?;
+    if let Some(span) = first_marker(&source.text) {
+        let help = "run `ccgm install`, which merges the two sides, and commit the lock";
+        return Err(INVALID.at_span(&source, span, "the lock has a merge conflict", help));
+    }
+    Lockfile::read(&source).map(drop)
+}
+
 impl LockedSource {
     pub(super) fn new(source: &DeclaredSource, revision: Option<String>) -> Self {
-        let (declared, hash) = (portable(source), revision.map(Hash));
+        let (declared, hash) = (portable(source), revision.map(FullHash));
         match source {
             DeclaredSource::Git { .. } => Self { declared, commit: hash, sha256: None },
             _ => Self { declared, commit: None, sha256: hash },
@@ -98,18 +121,20 @@ impl Lockfile {
     }
 
     pub(super) fn parse(text: &str) -> Result<Self> {
-        let version =
-            text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
+        Self::read(&Source::new(LOCK, text)).or_else(
+            |Diagnostic { line, message, help, .. }| refuse!("{LOCK}:{line}: {message}; {help}"),
+        )
+    }
+
+    fn read(source: &Source) -> Result<Self, Diagnostic> {
+        let table = source.text.parse::<toml::Table>().unwrap_or_default();
+        let version = table.get("version").and_then(toml::Value::as_integer);
         if version.is_some_and(|version| version > FORMAT_VERSION.cast_signed()) {
-            refuse!("{LOCK} was written by a newer ccgm; upgrade this one");
+            let message = "the lock was written by a newer ccgm";
+            return Err(INVALID.for_file(&source.path, message, "upgrade this one"));
         }
-        toml::from_str(text).or_else(|error| {
-            let (line, _) = Source::new(LOCK, text).position(error.span().unwrap_or_default().start);
-            refuse!(
-                "{LOCK}:{line}: {}; restore the file from git, or remove it to lock the newest revisions",
-                error.message().trim()
-            )
-        })
+        let help = "restore the file from git, or remove it to lock the newest revisions";
+        source.parse_toml(INVALID, help)
     }
 
     pub(super) fn text(&self) -> Result<String> {

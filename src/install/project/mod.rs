@@ -6,11 +6,11 @@
 mod conflict;
 mod declaration;
 mod edit;
-mod lock;
+pub(crate) mod lock;
 mod resolve;
 mod sources;
 
 pub(crate) use declaration::Declaration;
-pub(crate) use edit::{List, source_for};
+pub(crate) use edit::{ProjectList, source_for};
 pub(crate) use resolve::{Resolution, installed_by};
 pub(crate) use sources::{Newer, Pinning, Sources};

@@ -50,8 +50,7 @@ pub(crate) fn installed_by(
             refuse!("{LOCK} has no revision of the source `{name}`, so its content is not fixed");
         }
     }
-    let sources = declaration.fetch(fetcher, &Pinning::Keep)?;
-    let resolution = declaration.resolve(&sources, &Pinning::Keep)?;
+    let resolution = declaration.fetch_and_resolve(fetcher, Pinning::Keep)?;
     // A path outside the repository can only be read as it is now.
     let is_adrift = |source: &DeclaredSource| {
         matches!(source, DeclaredSource::Path(_)) && declaration.in_version(source).is_none()
@@ -63,11 +62,19 @@ pub(crate) fn installed_by(
 }
 
 impl Declaration {
-    pub(crate) fn resolve(&self, sources: &Sources, pinning: &Pinning) -> Result<Resolution> {
+    pub(crate) fn fetch_and_resolve(
+        &self,
+        fetcher: &Fetcher,
+        pinning: Pinning,
+    ) -> Result<Resolution> {
+        self.resolve(&self.fetch(fetcher, pinning)?)
+    }
+
+    pub(crate) fn resolve(&self, sources: &Sources) -> Result<Resolution> {
         let project = self.project();
         let mut lock = Lockfile::new(&project);
         let (mut collections, mut moves) = (BTreeMap::new(), Vec::new());
-        for (name, FetchedSource { origin, files, .. }) in &sources.0 {
+        for (name, FetchedSource { origin, files, .. }) in &sources.by_name {
             let locked = LockedSource::new(&self.config.sources[name], files.revision.clone());
             let was = self.lock.as_ref().and_then(|lock| lock.sources.get(name)?.revision());
             if let Some(now) = locked.revision().filter(|&now| was != Some(now)) {
@@ -87,32 +94,31 @@ impl Declaration {
 
         let selected = self.select(&project, &collections)?;
         ensure_no_clash(&selected)?;
-        let mut notes = BTreeMap::new();
+        let mut conversions = BTreeMap::new();
         for (source, module) in &selected {
             let name = format!("{source}/{}", module.name);
             let mut hash = lock::content_hash(module, &BTreeSet::new());
             let was = self.lock.as_ref().and_then(|lock| lock.modules.get(&name));
-            if let Some(own) = collections[source].notes.get(module.name.as_str()) {
+            if let Some(own) = collections[source].notes(module.name.as_str()) {
                 // A lock of release 0.1.0 has the hash of a plugin without its companions.
                 let stored = was.filter(|&was| *was == lock::content_hash(module, &own.companions));
                 hash = stored.cloned().unwrap_or(hash);
-                notes.insert(module.name.to_string(), own.clone());
+                conversions.insert(module.name.to_string(), Ok(own.clone()));
             }
-            if sources.0[*source].is_pinned && was.is_some_and(|was| *was != hash) {
+            if sources.by_name[*source].is_pinned && was.is_some_and(|was| *was != hash) {
                 refuse!(
-                    "`{name}` does not have the hash in {}, though its source is at the locked \
-                     revision; restore the lock from git, or run `ccgm update {source}`",
-                    LOCK
+                    "`{name}` does not have the hash in {LOCK}, though its source is at the locked \
+                     revision; restore the lock from git, or run `ccgm update {source}`"
                 );
             }
             lock.modules.insert(name, hash);
         }
         let changed_content = self.lock.as_ref().and_then(|was| was.changed_content(&lock));
-        if let (Pinning::Locked, Some(why)) = (pinning, &changed_content) {
-            refuse!("{why}; if the change is meant, run `ccgm update`, and commit {}", LOCK);
+        if let (Pinning::Locked, Some(why)) = (&sources.pinning, &changed_content) {
+            refuse!("{why}; if the change is meant, run `ccgm update`, and commit {LOCK}");
         }
         let mut collection = Collection::declared(selected.into_iter().map(|(_, module)| module));
-        collection.notes = notes;
+        collection.conversions = conversions;
         let added = project.modules.iter().map(|entry| module_name(&entry.name)).collect();
         let changes_lock = self.conflict.is_some() || self.lock.as_ref() != Some(&lock);
         Ok(Resolution {

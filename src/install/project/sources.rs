@@ -7,13 +7,12 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::declaration::Declaration;
-use crate::base::diagnostic::suggest;
 use crate::base::fs;
 use crate::base::refusal::refuse;
 use crate::base::tree::FileTree;
 use crate::install::address::SourceAddress;
 use crate::install::fetch::{Fetched, Fetcher, Newest, address, short};
-use crate::model::config::{self, DeclaredSource, LOCK};
+use crate::model::config::{DeclaredSource, LOCK};
 
 /// What a command may do to the lock.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,9 +25,12 @@ pub(crate) enum Pinning {
     Update(Vec<String>),
 }
 
-/// The files of every source, by its name.
+/// The files of every source, and the terms on which they were fetched.
 #[derive(Debug)]
-pub(crate) struct Sources(pub(super) BTreeMap<String, FetchedSource>);
+pub(crate) struct Sources {
+    pub(super) by_name: BTreeMap<String, FetchedSource>,
+    pub(crate) pinning: Pinning,
+}
 
 #[derive(Debug)]
 pub(super) struct FetchedSource {
@@ -57,24 +59,18 @@ impl fmt::Display for Newer {
 }
 
 impl Declaration {
-    pub(crate) fn fetch(&self, fetcher: &Fetcher, pinning: &Pinning) -> Result<Sources> {
-        let declared = &self.config.sources;
-        match (pinning, self.mismatch()) {
+    pub(crate) fn fetch(&self, fetcher: &Fetcher, pinning: Pinning) -> Result<Sources> {
+        match (&pinning, self.mismatch()) {
             (Pinning::Locked, Some(why)) => refuse!(
-                "`--locked` cannot use {}, as {why}; run `ccgm install`, and commit the lock",
-                LOCK
+                "`--locked` cannot use {LOCK}, as {why}; run `ccgm install`, and commit the lock"
             ),
-            (Pinning::Update(names), _) => {
-                if let Some(name) = names.iter().find(|name| !declared.contains_key(*name)) {
-                    let known = declared.keys().map(String::as_str);
-                    let help = suggest(name, known, "see its `[sources]`");
-                    refuse!("{} has no source `{name}`; {help}", config::FILE);
-                }
-            }
+            (Pinning::Update(names), _) => names
+                .iter()
+                .try_for_each(|name| self.ensure_declared(name, "see its `[sources]`"))?,
             _ => {}
         }
         let fetch = |(name, source): (&String, &DeclaredSource)| {
-            let moves = matches!(pinning, Pinning::Update(names) if names.is_empty() || names.contains(name));
+            let moves = matches!(&pinning, Pinning::Update(names) if names.is_empty() || names.contains(name));
             if !moves && self.conflict.iter().flatten().any(|contested| contested == name) {
                 refuse!(
                     "{LOCK} has a merge conflict, and both sides may have moved the source `{name}`; \
@@ -93,7 +89,8 @@ impl Declaration {
             })?;
             Ok((name.clone(), FetchedSource { origin, files, is_pinned: locked.is_some() }))
         };
-        declared.iter().map(fetch).collect::<Result<_>>().map(Sources)
+        let by_name = self.config.sources.iter().map(fetch).collect::<Result<_>>()?;
+        Ok(Sources { by_name, pinning })
     }
 
     /// A source that is a folder of the project's own repository, as the version has it.

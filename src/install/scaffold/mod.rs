@@ -9,6 +9,7 @@ use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use crate::base::fs::{self, At, Optional};
 use crate::base::refusal::refuse;
+use crate::base::text::first_free;
 use crate::model::records::Records;
 use crate::site::output::index;
 use crate::site::render::index::is_generated;
@@ -175,17 +176,5 @@ impl Drop for Scaffold {
                 None => std::fs::remove_file(path),
             };
         }
-    }
-}
-
-/// The first name that `attempt` accepts, given the suffixes ``, `-2`, `-3` and so on.
-pub(crate) fn first_free<T>(mut attempt: impl FnMut(&str) -> Option<T>) -> T {
-    let (mut number, mut suffix) = (1_u64, String::new());
-    loop {
-        if let Some(name) = attempt(&suffix) {
-            return name;
-        }
-        number += 1;
-        suffix = format!("-{number}");
     }
 }

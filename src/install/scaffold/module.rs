@@ -4,9 +4,9 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
-use super::{Scaffold, first_free, schema};
+use super::{Scaffold, schema};
 use crate::base::refusal::refuse;
-use crate::base::text::{capitalised, template};
+use crate::base::text::{capitalised, first_free, template};
 use crate::base::{fs, tree};
 use crate::model::catalog::{Catalog, ModuleName, hook_tests};
 use crate::model::layout::collection;

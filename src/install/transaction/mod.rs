@@ -35,7 +35,7 @@ const COMMITTED: &str = ".ccgm-journal.done";
 /// One change to a path in the folder.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "step", rename_all = "camelCase")]
-enum Step {
+enum JournalStep {
     AddFolder {
         path: Confined,
     },
@@ -57,11 +57,11 @@ enum Step {
     },
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Journal {
     format_version: u32,
-    steps: Vec<Step>,
+    steps: Vec<JournalStep>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     followers: Vec<Follower>,
     /// The MCP servers before and after, if they change. They are swapped last.
@@ -97,18 +97,11 @@ pub(super) struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     pub(super) fn new(dir: &'a Utf8Path, servers_file: &'a ServersFile) -> Self {
-        let journal = Journal {
-            format_version: FORMAT_VERSION,
-            steps: Vec::new(),
-            followers: Vec::new(),
-            servers: None,
-            respelt: Vec::new(),
-        };
         Self {
             dir,
             servers_file,
             servers: None,
-            journal,
+            journal: Journal { format_version: FORMAT_VERSION, ..Journal::default() },
             contents: Vec::new(),
             is_folder: HashMap::new(),
             reshaped: HashSet::new(),
@@ -129,19 +122,19 @@ impl<'a> Transaction<'a> {
                 let is_on_disk = || !is_in_new_folder && self.dir.join(&folder).is_dir();
                 if !self.is_folder.insert(folder.clone(), true).unwrap_or_else(is_on_disk) {
                     self.reshaped.insert(folder.clone());
-                    self.journal.steps.push(Step::AddFolder { path: folder.clone() });
+                    self.journal.steps.push(JournalStep::AddFolder { path: folder.clone() });
                 }
                 is_in_new_folder |= self.reshaped.contains(&folder);
             }
             if old.is_none() && !is_in_new_folder && !follow && self.dir.join(&path).is_dir() {
                 self.reshaped.insert(path.clone());
-                self.journal.steps.push(Step::RetireFolder { path: path.clone() });
+                self.journal.steps.push(JournalStep::RetireFolder { path: path.clone() });
             }
         } else {
             self.is_folder.insert(path.clone(), false);
         }
         let [old, new] = [old, new].map(|content| Some(content?.fingerprint.clone()));
-        self.journal.steps.push(Step::Swap { path, follow, old, new });
+        self.journal.steps.push(JournalStep::Swap { path, follow, old, new });
     }
 
     pub(super) fn swap_servers(&mut self, sides: [Option<&'a Content>; 2]) {
@@ -150,7 +143,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn drop_folder(&mut self, path: Confined) {
-        self.journal.steps.push(Step::DropFolder { path });
+        self.journal.steps.push(JournalStep::DropFolder { path });
     }
 
     pub(super) fn respell(&mut self, path: Confined) {
@@ -177,10 +170,10 @@ impl<'a> Transaction<'a> {
         for (number, step) in self.journal.steps.iter().enumerate() {
             let paths = step.paths(self.dir, number);
             match step {
-                Step::AddFolder { .. } => paths.add_folder()?,
-                Step::DropFolder { .. } => {}
-                Step::RetireFolder { .. } => paths.retire_folder()?,
-                Step::Swap { path, old, new, .. } => {
+                JournalStep::AddFolder { .. } => paths.add_folder()?,
+                JournalStep::DropFolder { .. } => {}
+                JournalStep::RetireFolder { .. } => paths.retire_folder()?,
+                JournalStep::Swap { path, old, new, .. } => {
                     let content = new.as_ref().and_then(|_| contents.next());
                     let mut on_the_way = path.folders().chain([path.clone()]);
                     if let Some(content) = content {
@@ -259,7 +252,7 @@ impl Journal {
     /// Safe to repeat, since it may be cut short too.
     fn undo(&self, dir: &Utf8Path, servers_file: &ServersFile) -> Result<Vec<String>> {
         // Where a link has not yet made way for a folder, the paths below it lead somewhere else.
-        let added = self.steps.iter().filter(|step| matches!(step, Step::AddFolder { .. }));
+        let added = self.steps.iter().filter(|step| matches!(step, JournalStep::AddFolder { .. }));
         let links = added
             .map(|step| step.paths(dir, 0).path)
             .filter(|path| path.is_symlink())
@@ -272,10 +265,10 @@ impl Journal {
                 _ if links
                     .iter()
                     .any(|link| paths.path.starts_with(link) && paths.path != *link) => {}
-                Step::AddFolder { .. } => remove_if_empty(&paths.path),
-                Step::DropFolder { .. } => {}
-                Step::RetireFolder { .. } => notes.extend(paths.bring_back([None, None])?),
-                Step::Swap { old, new, .. } => {
+                JournalStep::AddFolder { .. } => remove_if_empty(&paths.path),
+                JournalStep::DropFolder { .. } => {}
+                JournalStep::RetireFolder { .. } => notes.extend(paths.bring_back([None, None])?),
+                JournalStep::Swap { old, new, .. } => {
                     notes.extend(paths.undo(old.as_ref(), new.as_ref())?)
                 }
             }
@@ -294,11 +287,11 @@ impl Journal {
         }
         for (number, step) in self.steps.iter().enumerate() {
             match step {
-                Step::Swap { old: Some(_), .. } | Step::RetireFolder { .. } => {
+                JournalStep::Swap { old: Some(_), .. } | JournalStep::RetireFolder { .. } => {
                     remove(&step.paths(dir, number).retired)?;
                 }
-                Step::DropFolder { path } => remove_if_empty(&dir.join(path)),
-                Step::AddFolder { .. } | Step::Swap { .. } => {}
+                JournalStep::DropFolder { path } => remove_if_empty(&dir.join(path)),
+                JournalStep::AddFolder { .. } | JournalStep::Swap { .. } => {}
             }
         }
         for (number, path) in (self.steps.len()..).zip(&self.respelt) {
@@ -309,7 +302,7 @@ impl Journal {
     }
 }
 
-impl Step {
+impl JournalStep {
     fn paths(&self, dir: &Utf8Path, number: usize) -> SwapPaths {
         let path = match self {
             Self::Swap { path, follow: true, .. } => fs::resolve(&project_file::locate(dir, path)),

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::base::fs::{self, At};
+use crate::base::text::first_free;
 use crate::install::content::{Content, Fingerprint};
 
 /// A path that is swapped, and the two names beside it that the swap uses.
@@ -115,12 +116,8 @@ pub(super) fn rename(from: &Utf8Path, to: &Utf8Path) -> fs::Result<()> {
 
 /// An unused name for a version of `path` that someone wrote while a change was unfinished.
 pub(super) fn rescue_path(path: &Utf8Path) -> Utf8PathBuf {
-    let (mut aside, mut number) = (Utf8PathBuf::from(format!("{path}.ccgm-rescued")), 1);
-    while is_there(&aside) {
-        number += 1;
-        aside = format!("{path}.ccgm-rescued-{number}").into();
-    }
-    aside
+    let aside = |suffix: &str| Utf8PathBuf::from(format!("{path}.ccgm-rescued{suffix}"));
+    first_free(|suffix| Some(aside(suffix)).filter(|aside| !is_there(aside)))
 }
 
 fn is_there(path: &Utf8Path) -> bool {

@@ -142,7 +142,7 @@ impl World {
 
 /// A change to the `ccgm.lock` beside the folder.
 fn new_lock(folder: &ClaudeFolder, targets: &[&str]) -> Result<Vec<TargetChange>> {
-    let target = project_file::ProjectFile::Lock.target();
+    let target = Confined::known(project_file::LOCK);
     let old = folder.shared_content(&target)?;
     let new = Some(Content::file(targets.concat(), FileMode::PLAIN));
     Ok(vec![TargetChange { verb: Verb::Write, target, follow: true, old, new }])

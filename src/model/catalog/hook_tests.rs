@@ -3,13 +3,14 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 use toml::Spanned;
 
 use crate::base::diagnostic::{Diagnostic, Source, Span, rules, suggest};
 use crate::base::fs::Confined;
 use crate::model::claude::hook::{EVENTS, TOOL_EVENTS};
+use crate::model::claude::reply::Effect;
 
 pub(crate) const FILE: &str = "hook-tests.toml";
 
@@ -66,21 +67,9 @@ pub(crate) struct HookTest {
     pub(crate) env: IndexMap<String, String>,
     /// A shell script that prepares the scratch project.
     pub(crate) setup: Option<String>,
-    pub(crate) expect: Expect,
+    pub(crate) expect: Effect,
     /// Text that the model must be shown.
     pub(crate) says: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub(crate) enum Expect {
-    Block,
-    Deny,
-    Ask,
-    Allow,
-    Context,
-    Pass,
 }
 
 /// Where a case puts a file. It cannot leave the scratch folders.

@@ -29,7 +29,8 @@ const GUARDS: [&str; 6] = ["[", "[[", "cd", "command", "pushd", "test"];
 const NO_SWITCHES: [&str; 9] =
     ["-m", "-e", "-r", "--cwd", "--directory", "--import", "--loader", "--project", "--require"];
 /// The variables that hold the path of a folder, which may have a space in it.
-const FOLDERS: [&str; 3] = ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
+pub(crate) const FOLDERS: [&str; 3] =
+    ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
 /// Wrappers around wrappers, as in `env nice timeout 5 x`, are followed only this deep.
 const MAX_WRAPPERS: usize = 8;
 

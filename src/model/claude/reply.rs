@@ -3,7 +3,9 @@
 //! The model was observed on PreToolUse, PostToolUse, UserPromptSubmit, SessionStart and Stop. For
 //! the other events it follows the client's documentation and its type definitions.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use strum::Display;
 
 use super::schema::Schema::{Any, Flag, Map, OneOf, Text};
 use super::schema::{Loss, Object};
@@ -38,7 +40,11 @@ const TAKES_CONTEXT: &[&str] = &[
 ];
 
 /// What a reply does. Of several hooks on one event, the greatest effect wins.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Effect {
     /// Nothing changes.
     #[default]
@@ -47,6 +53,8 @@ pub(crate) enum Effect {
     Context,
     Allow,
     Ask,
+    /// No hook test can expect this.
+    #[serde(skip_deserializing)]
     Defer,
     /// A permission decision refuses the tool call.
     Deny,

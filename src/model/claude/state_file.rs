@@ -3,7 +3,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-const NAME: &str = ".claude.json";
+pub(crate) const NAME: &str = ".claude.json";
 /// Its name in early versions, inside the Claude folder. The client still prefers this file.
 const OLDER_NAME: &str = ".config.json";
 

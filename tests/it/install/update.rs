@@ -12,6 +12,23 @@ fn installed(flags: &str) -> Sandbox {
 }
 
 #[test]
+fn the_review_names_no_run_bit_that_stays_as_the_user_set_it() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let sandbox = Sandbox::new();
+    let version = |rule| {
+        sandbox.module("m", &[("hooks/a.sh", "true\n"), ("rules/a.md", rule)], json!({}));
+    };
+    version("One.\n");
+    sandbox.run("install --add m --scope project --yes").success();
+    let script = sandbox.project.join(".claude/hooks/a.sh");
+    std::fs::set_permissions(script, PermissionsExt::from_mode(0o755)).unwrap();
+    version("Two.\n");
+    let review = sandbox.run("install --yes").success().stdout();
+    assert!(review.contains("rules/a.md") && !review.contains("hooks/a.sh"), "{review}");
+}
+
+#[test]
 fn an_edited_file_is_kept_until_forced_and_then_backed_up() {
     let sandbox = installed("");
     sandbox.file("~/.claude/rules/base.md", "edited").file("modules/base/rules/base.md", "new");

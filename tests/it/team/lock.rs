@@ -67,6 +67,54 @@ fn a_conflict_in_the_settings_is_named_as_one() {
 }
 
 #[test]
+fn check_names_the_line_and_the_fix_of_a_lock_that_cannot_be_used() {
+    let project = project(&local_git(collection().commit()));
+    let lock = "# Written by ccgm.\nversion = 1\n";
+    let conflict = format!("{lock}<<<<<<< a\n[modules]\n=======\n>>>>>>> b\n");
+    for (text, line, fix) in [
+        (conflict.clone(), 3, "run `ccgm install`"),
+        (format!("\u{feff}{}", conflict.replace('\n', "\r\n")), 3, "run `ccgm install`"),
+        (format!("{lock}\n=======\n"), 4, "restore the file from git"),
+        (format!("{lock}[modules]\nstyle = 1\n"), 4, "restore the file from git"),
+        (String::new(), 1, "restore the file from git"),
+        (lock.replace('1', "2"), 1, "upgrade"),
+    ] {
+        let report = project.file("ccgm.lock", text).run("check --format short").code(1).stdout();
+        for part in [&format!("ccgm.lock:{line}:"), "error[lock-invalid]", fix] {
+            has(&report, part);
+        }
+    }
+    project.file("ccgm.lock", lock).run("check --strict").success();
+}
+
+#[test]
+fn an_update_keeps_the_scope_of_a_receipt_that_has_a_conflict() {
+    const RECEIPT: &str = ".claude/.ccgm-manifest.json";
+    let (source, project) = (collection(), Sandbox::new());
+    let from = source.project.display();
+    project.run(&format!("install --from '{from}' --add style --scope project --yes")).success();
+    let receipt = project.read(RECEIPT);
+    project.file(RECEIPT, format!("<<<<<<< a\n{receipt}=======\n{receipt}>>>>>>> b\n"));
+    project.run("update --yes").success();
+    assert_eq!(project.json(RECEIPT)["scope"], "project");
+}
+
+#[test]
+fn an_update_of_both_scopes_takes_a_source_of_either() {
+    let (team, personal) = (collection(), collection());
+    let (project, address) = (project(&local_git(team.commit())), personal.project.display());
+    project.run("install").success();
+    project.run(&format!("install --from '{address}' --add tools --scope global --yes")).success();
+    allow(&team, &["Bash(make:*)"]).commit();
+    allow(&personal, &["Bash(just:*)"]);
+    let lock = project.read("ccgm.lock");
+    has(&project.run(&format!("update '{address}' --scope both --yes")).success().stdout(), "just");
+    assert_eq!(project.read("ccgm.lock"), lock);
+    project.run("update team --scope both --yes").success();
+    has(&project.read(SETTINGS), "Bash(make:*)");
+}
+
+#[test]
 fn a_source_takes_the_side_that_moved_it() {
     let source = collection();
     let project = project(&local_git(source.commit()));

@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::page::{LinkedText, PageRenderer};
 use crate::base::text::one_line;
 use crate::base::{fs, secrets};
-use crate::model::catalog::hook_tests::Expect;
 use crate::model::catalog::{Module, Plan};
 use crate::model::claude::command;
 use crate::model::claude::matcher::Matcher;
+use crate::model::claude::reply::Effect;
 use crate::model::session::{Hook, Session};
 
 /// Other events follow these, by name.
@@ -66,7 +66,7 @@ pub(super) struct HookExample<'s> {
     tool: Option<&'s str>,
     /// The command, the path or the prompt.
     subject: Option<String>,
-    outcome: Expect,
+    outcome: Effect,
     /// What Claude is told.
     says: Option<String>,
 }
