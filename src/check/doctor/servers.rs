@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use crate::base::diagnostic::{Diagnostic, suggest};
-use crate::base::json::Node;
 use crate::check::lint::machine::{SERVER_ABSENT, SERVER_PROGRAM_MISSING, VARIABLE_UNSET};
 use crate::model::claude::command::CommandLine;
 use crate::model::claude::mcp;
@@ -59,19 +58,13 @@ fn absent(servers: &[Server<'_>], session: &Session<'_>) -> Vec<Diagnostic> {
     };
     let mut findings = Vec::new();
     for file in session.settings.in_force().filter(|file| file.module.plugin.is_none()) {
-        let entries = |key| {
-            let lists = file.get(&[key]).map(Node::members).unwrap_or_default();
-            lists.iter().flat_map(|list| list.value.items())
-        };
         // A matcher such as `Write|mcp__files__write` also covers a server that may be absent, so
         // only a server at its start counts.
-        let matchers = entries("hooks").filter_map(|group| group.get("matcher"));
-        let named = entries("permissions").chain(matchers);
-        let named = named.filter_map(|node| Some((node, mcp::split_tool(node.as_str()?)?.0)));
-        for (node, server) in named.unique_by(|&(_, server)| server) {
-            if !is_absent(server) {
-                continue;
-            }
+        let named = file.json.into_iter().flat_map(mcp::named_in).filter(|&(node, server)| {
+            node.as_str().and_then(mcp::split_tool).is_some_and(|(first, _)| first == server)
+        });
+        let named = named.unique_by(|&(_, server)| server);
+        for (node, server) in named.filter(|(_, server)| is_absent(server)) {
             let help = match known.iter().find(|name| name.ends_with(&format!("_{server}"))) {
                 Some(in_plugin) => format!("did you mean `{in_plugin}`?"),
                 None => suggest(server, known.iter().map(String::as_str), "add it, or remove this"),

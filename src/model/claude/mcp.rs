@@ -109,3 +109,19 @@ pub(crate) fn split_tool(name: &str) -> Option<(&str, Option<&str>)> {
     let rest = name.strip_prefix("mcp__")?;
     Some(rest.split_once("__").map_or((rest, None), |(server, tool)| (server, Some(tool))))
 }
+
+/// Each server that a permission rule or a hook's matcher names, with that rule or matcher.
+pub(crate) fn named_in(settings: &Node) -> impl Iterator<Item = (&Node, &str)> {
+    let entries = |key| settings.members_of(key).iter().flat_map(|list| list.value.items());
+    let rules = entries("permissions")
+        .filter_map(|node| Some((node, split_tool(node.as_str()?)?.0)))
+        .filter(|(_, server)| !server.contains(['*', '(']));
+    let matchers = entries("hooks").filter_map(|group| group.get("matcher")).flat_map(|node| {
+        let names = node.as_str().unwrap_or_default().split("mcp__").skip(1);
+        let servers = names.filter_map(|rest| Some(rest.split_once("__")?.0));
+        // In a regular expression, any other character may stand for the right name.
+        let plain = servers.filter(|server| name_in_tools(None, server) == *server);
+        plain.map(move |server| (node, server))
+    });
+    rules.chain(matchers)
+}

@@ -33,7 +33,7 @@ impl SettingsCheck<'_> {
             .collect();
         let right: HashSet<_> = declared.values().map(String::as_str).collect();
         let compared = right.iter().copied().sorted().take(MAX_COMPARED).collect_vec();
-        let uses = uses(settings).collect_vec();
+        let uses = mcp::named_in(settings).collect_vec();
         let written: HashSet<_> = uses.iter().map(|&(_, server)| server).collect();
         for (node, server) in uses.into_iter().filter(|(_, server)| !right.contains(server)) {
             let meant = match declared.get(&mcp::name_in_tools(None, server)) {
@@ -50,23 +50,6 @@ impl SettingsCheck<'_> {
             }
         }
     }
-}
-
-/// Each server that a permission rule or a matcher names.
-fn uses(settings: &Node) -> impl Iterator<Item = (&Node, &str)> {
-    let section = |key| settings.members_of(key);
-    let entries = |key| section(key).iter().flat_map(|list| list.value.items());
-    let rules = entries("permissions")
-        .filter_map(|node| Some((node, mcp::split_tool(node.as_str()?)?.0)))
-        .filter(|(_, server)| !server.contains(['*', '(']));
-    let matchers = entries("hooks").filter_map(|group| group.get("matcher")).flat_map(|node| {
-        let names = node.as_str().unwrap_or_default().split("mcp__").skip(1);
-        let servers = names.filter_map(|rest| Some(rest.split_once("__")?.0));
-        // In a regular expression, any other character may stand for the right name.
-        let plain = servers.filter(|server| mcp::name_in_tools(None, server) == *server);
-        plain.map(move |server| (node, server))
-    });
-    rules.chain(matchers)
 }
 
 /// Whether two names differ only in a last letter or digit, as `shard1` and `shard2` do.
