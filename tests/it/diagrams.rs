@@ -218,3 +218,24 @@ docs/a.md:18:[..]: warning[flowchart-not-drawn]: the sequence diagram does not p
     assert_eq!(html.matches("class=\"undrawn\"").count(), 4);
     assert!(html.contains("does not draw <code>pie</code> diagrams"));
 }
+
+#[test]
+fn a_near_miss_of_a_kind_is_reported_and_a_kind_that_is_not_drawn_passes() {
+    let sandbox = Sandbox::new();
+    let first_lines =
+        ["flow chart TB", "graph-TD", "sequence diagram", "ER diagram", "statediagram-v2"];
+    let others =
+        ["gitGraph", "pie chart", "gantt", "eventmodeling", "sankey-beta", "C4Context", "f"];
+    let blocks = first_lines.iter().chain(&others).map(|line| format!("```mermaid\n{line}\n```\n"));
+    sandbox.file("ccgm.toml", "").file("docs/a.md", String::from_iter(blocks));
+    sandbox.file("site/diagrams/flow.md", page(&[]).replace("flowchart", "flow chart"));
+    sandbox.run("check --format short").code(1).stdout_eq(str![[r#"
+docs/a.md:2:1: warning[flowchart-not-drawn]: `flow` is not a kind of diagram (did you mean `flowchart`?)
+docs/a.md:5:1: warning[flowchart-not-drawn]: `graph-TD` is not a kind of diagram (did you mean `graph`?)
+docs/a.md:8:1: warning[flowchart-not-drawn]: `sequence` is not a kind of diagram (did you mean `sequenceDiagram`?)
+docs/a.md:11:1: warning[flowchart-not-drawn]: `ER` is not a kind of diagram (did you mean `erDiagram`?)
+docs/a.md:14:1: warning[flowchart-not-drawn]: `statediagram-v2` is not a kind of diagram (did you mean `stateDiagram`?)
+site/diagrams/flow.md:8:1: error[diagram-invalid]: `flow` is not a kind of diagram (did you mean `flowchart`?)
+...
+"#]]);
+}

@@ -17,16 +17,21 @@ pub(crate) enum ChartKind {
     EntityRelationship,
 }
 
+/// Each may also end in `-v2`.
+const KEYWORDS: [(&str, ChartKind); 7] = [
+    ("flowchart", ChartKind::Flowchart),
+    ("flowchart-elk", ChartKind::Flowchart),
+    ("graph", ChartKind::Flowchart),
+    ("sequenceDiagram", ChartKind::Sequence),
+    ("stateDiagram", ChartKind::State),
+    ("classDiagram", ChartKind::Class),
+    ("erDiagram", ChartKind::EntityRelationship),
+];
+
 impl ChartKind {
     pub(super) fn named(keyword: &str) -> Option<Self> {
-        Some(match keyword.trim_end_matches("-v2") {
-            "flowchart" | "flowchart-elk" | "graph" => Self::Flowchart,
-            "sequenceDiagram" => Self::Sequence,
-            "stateDiagram" => Self::State,
-            "classDiagram" => Self::Class,
-            "erDiagram" => Self::EntityRelationship,
-            _ => return None,
-        })
+        let keyword = keyword.trim_end_matches("-v2");
+        KEYWORDS.into_iter().find(|&(known, _)| known == keyword).map(|(_, kind)| kind)
     }
 
     /// The class of the `<svg>` element.
@@ -51,14 +56,15 @@ impl ChartKind {
     }
 }
 
-/// The keyword that an unknown one is probably a misspelling of.
-pub(super) fn meant(keyword: &str) -> Option<&'static str> {
-    #[rustfmt::skip]
-    let known = [
-        "flowchart", "graph", "sequenceDiagram", "stateDiagram", "stateDiagram-v2", "classDiagram",
-        "erDiagram",
-    ];
-    nearest(keyword, known)
+/// The keyword that an unknown word is a near miss of. It may be misspelt, cut short as the `flow`
+/// of `flow chart` is, or joined to what follows as in `graph-TD`.
+pub(super) fn meant(word: &str) -> Option<&'static str> {
+    let (known, word) = (KEYWORDS.map(|(known, _)| known), word.to_lowercase());
+    let starts_alike = |known: &&str| {
+        let known = known.to_lowercase();
+        word.len() > 1 && (known.starts_with(&word) || word.starts_with(&known))
+    };
+    nearest(word.trim_end_matches("-v2"), known).or_else(|| known.into_iter().find(starts_alike))
 }
 
 /// The word that says what kind of diagram Mermaid source is, such as `flowchart` or `pie`.
