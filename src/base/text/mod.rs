@@ -187,6 +187,11 @@ pub(crate) fn is_listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
+/// Whether a character is a letter, a digit or an underscore.
+pub(crate) fn is_word_char(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
 /// Whether the value of one of ccgm's own variables switches something on.
 pub(crate) fn is_on(value: &str) -> bool {
     is_listed("1 true yes", value)

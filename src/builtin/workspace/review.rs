@@ -112,12 +112,12 @@ impl WeeklyReview {
 }
 
 fn describe(record: &Record) -> Value {
-    let field = |keys: &[&str]| quote(keys.iter().find_map(|key| record.text(key)).unwrap_or(""));
+    let field = |keys: &[&str]| quote(record.first_text(keys).unwrap_or(""));
     json!({
         "kind": record.kind.name(),
         "name": field(&["id", "date"]),
         "path": record.source.path,
-        "title": field(&["title", "hypothesis", "segment"]),
+        "title": quote(record.title().unwrap_or("")),
         "decision": field(&["decision"]),
         "deadline": field(&["deadline"]),
         "budget": field(&["budget_eur"]),

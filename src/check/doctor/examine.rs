@@ -4,9 +4,8 @@ use camino::Utf8Path;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::loads::Loads;
 use super::report::DoctorReport;
-use super::{health, hooks, repeats, servers};
+use super::{health, hooks, loads, repeats, servers};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::tree::Folder;
 use crate::base::{fs, git};
@@ -59,7 +58,8 @@ pub(crate) fn examine(machine: &Machine, mut findings: Vec<Diagnostic>) -> Docto
     }
     let files = all.iter().flat_map(|layer| layer.modules()).flat_map(|module| module.files());
     DoctorReport {
-        loads: Loads::of(&session, plugins),
+        loads: loads::of(&session, plugins),
+        tokens: session.tokens(),
         findings,
         files: files.map(|file| file.path()).unique().count(),
         mode: session.mode(),
@@ -110,7 +110,7 @@ fn check_layer(layer: &Layer, config: &Config) -> Vec<Diagnostic> {
 
 /// A finding for a variable that keeps the client from loading instructions, or anything at all.
 fn switched_off(session: &Session<'_>, machine: &Machine) -> Option<Diagnostic> {
-    let (cause, lost) = match session.safe_mode() {
+    let (cause, lost) = match session.why_nothing_loads() {
         Some(cause) => (cause, "instructions, skills, agents, hooks or servers"),
         None => (session.memory_switch()?, "CLAUDE.md, rules or auto memory"),
     };

@@ -117,11 +117,8 @@ pub(super) fn features_off(hooks: &[Hook<'_>], session: &Session<'_>) -> Vec<Dia
                 (false, true) => format!("remove `{variable}` from your settings or your shell"),
                 _ => return None,
             };
-            Some(hook.at.finding(
-                FEATURE_OFF,
-                format!("{title} is installed, but switched off"),
-                help,
-            ))
+            let message = format!("{title} is installed, but switched off");
+            Some(hook.at.finding(FEATURE_OFF, message, help))
         });
     findings.collect()
 }

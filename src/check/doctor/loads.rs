@@ -1,5 +1,7 @@
 //! What a session starts with, as the rows of the report.
 
+use std::collections::BTreeMap;
+
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 use serde::Serialize;
@@ -12,23 +14,25 @@ use crate::model::claude::matcher::Matcher;
 use crate::model::session::machine::Plugins;
 use crate::model::session::{Hook, LayerFile, Origin, Program, Prompt, Session};
 
-#[derive(Debug, Default, Serialize)]
+/// The rows of each kind, in the order of the report. A kind that has none is there too.
+pub(super) type Loads = BTreeMap<RowKind, Vec<Row>>;
+
+/// Its text form is the title of its rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Loads {
-    pub(super) memory: Vec<Row>,
-    pub(super) skills: Vec<Row>,
-    pub(super) commands: Vec<Row>,
-    pub(super) agents: Vec<Row>,
-    pub(super) hooks: Vec<Row>,
-    pub(super) mcp_servers: Vec<Row>,
+pub(super) enum RowKind {
+    Memory,
+    Skills,
+    Commands,
+    Agents,
+    Hooks,
+    #[strum(to_string = "MCP servers")]
+    McpServers,
     /// The other code that can run.
-    pub(super) programs: Vec<Row>,
-    pub(super) plugins: Vec<Row>,
+    Programs,
+    Plugins,
     /// The rules of the settings that are in force.
-    pub(super) permissions: Vec<Row>,
-    /// The estimate for all files. What hooks print and what servers offer is not known.
-    #[serde(skip)]
-    pub(super) tokens: usize,
+    Permissions,
 }
 
 #[derive(Debug, Serialize)]
@@ -64,60 +68,61 @@ pub(super) struct Row {
     pub(super) alias: Option<String>,
 }
 
-impl Loads {
-    pub(super) fn of(session: &Session<'_>, plugins: &Plugins) -> Self {
-        let mut loads = Self { tokens: session.tokens(), ..Self::default() };
-        for instructions in session.memory().into_iter().filter(|found| found.loads_at_start()) {
-            let (tokens, name) =
-                (Some(instructions.tokens()), session.show(&instructions.location));
-            loads
-                .memory
-                .push(Row { tokens, ..Row::new(name, instructions.origin, instructions.location) });
-        }
-        let prompts = session.prompts();
-        for prompt in prompts.iter().filter(|prompt| prompt.loads_at_start()) {
-            // The client lists a plugin's command among the skills if it has replaced one.
-            let has_replaced = |other: &Prompt<'_>| {
-                other.kind == Kind::Skill
-                    && other.status.hidden_by().is_some_and(|at| at.file.is(prompt.file))
-            };
-            let list = match prompt.kind {
-                Kind::Agent => &mut loads.agents,
-                Kind::Command if !prompts.iter().any(has_replaced) => &mut loads.commands,
-                _ => &mut loads.skills,
-            };
-            let row = Row::defined_in(prompt.file, prompt.name.clone());
-            list.push(Row {
-                tokens: Some(prompt.tokens()),
-                alias: prompt.alias(),
-                within: None,
-                ..row
-            });
-        }
-        let hooks = session.hooks().into_iter().filter(|hook| hook.status.is_active());
-        let hooks = hooks.sorted_by_key(|hook| hook.at.file.origin == Origin::Plugin);
-        loads.hooks.extend(hooks.map(|hook| Row::of_hook(&hook)));
-        for server in session.servers().into_iter().filter(|server| server.status.is_active()) {
-            let row = Row::defined_in(server.at.file, server.name);
-            loads.mcp_servers.push(Row { needs_approval: server.needs_approval, ..row });
-        }
-        let programs = session.programs().into_iter().filter(|program| program.status.is_active());
-        loads.programs.extend(programs.map(|program| Row::of_program(&program)));
-        let permissions = session.permissions().into_iter().filter(|rule| rule.status.is_active());
-        loads.permissions.extend(permissions.map(|rule| Row {
-            decision: Some(rule.decision),
-            ..Row::defined_in(rule.at.file, secrets::hide(rule.text))
-        }));
-        let loaded =
-            plugins.enabled.iter().filter(|plugin| plugin.loads() && session.safe_mode().is_none());
-        loads.plugins.extend(loaded.filter_map(|plugin| {
-            Some(Row::new(
-                plugin.module()?.plugin_name()?.to_owned(),
-                plugin.origin,
-                plugin.folder()?,
-            ))
-        }));
-        loads
+pub(super) fn of(session: &Session<'_>, plugins: &Plugins) -> Loads {
+    let memory = session.memory().into_iter().filter(|found| found.loads_at_start());
+    let memory = memory.map(|found| Row {
+        tokens: Some(found.tokens()),
+        ..Row::new(session.show(&found.location), found.origin, found.location)
+    });
+    let prompts = session.prompts();
+    let loaded = prompts.iter().filter(|prompt| prompt.loads_at_start());
+    let loaded = loaded.map(|prompt| (listed_as(prompt, &prompts), prompt)).collect_vec();
+    let listed = |wanted| {
+        let own = loaded.iter().filter(|(kind, _)| *kind == wanted);
+        own.map(|(_, prompt)| Row::of_prompt(prompt)).collect()
+    };
+    let hooks = session.hooks().into_iter().filter(|hook| hook.status.is_active());
+    let hooks = hooks.sorted_by_key(|hook| hook.at.file.origin == Origin::Plugin);
+    let servers = session.servers().into_iter().filter(|server| server.status.is_active());
+    let servers = servers.map(|server| Row {
+        needs_approval: server.needs_approval,
+        ..Row::defined_in(server.at.file, server.name)
+    });
+    let programs = session.programs().into_iter().filter(|program| program.status.is_active());
+    let plugins = plugins.enabled.iter();
+    let plugins = plugins.filter(|plugin| plugin.loads() && session.why_nothing_loads().is_none());
+    let plugins = plugins.filter_map(|plugin| {
+        let name = plugin.module()?.plugin_name()?.to_owned();
+        Some(Row::new(name, plugin.origin, plugin.folder()?))
+    });
+    let rules = session.permissions().into_iter().filter(|rule| rule.status.is_active());
+    let rules = rules.map(|rule| Row {
+        decision: Some(rule.decision),
+        ..Row::defined_in(rule.at.file, secrets::hide(rule.text))
+    });
+    Loads::from([
+        (RowKind::Memory, memory.collect()),
+        (RowKind::Skills, listed(Kind::Skill)),
+        (RowKind::Commands, listed(Kind::Command)),
+        (RowKind::Agents, listed(Kind::Agent)),
+        (RowKind::Hooks, hooks.map(Row::of_hook).collect()),
+        (RowKind::McpServers, servers.collect()),
+        (RowKind::Programs, programs.map(Row::of_program).collect()),
+        (RowKind::Plugins, plugins.collect()),
+        (RowKind::Permissions, rules.collect()),
+    ])
+}
+
+/// The client lists a plugin's command among the skills if it has replaced one.
+fn listed_as(prompt: &Prompt<'_>, all: &[Prompt<'_>]) -> Kind {
+    let is_replaced = |other: &Prompt<'_>| {
+        other.kind == Kind::Skill
+            && other.status.hidden_by().is_some_and(|at| at.file.is(prompt.file))
+    };
+    if prompt.kind == Kind::Command && all.iter().any(is_replaced) {
+        Kind::Skill
+    } else {
+        prompt.kind
     }
 }
 
@@ -148,7 +153,12 @@ impl Row {
         }
     }
 
-    fn of_hook(hook: &Hook<'_>) -> Self {
+    fn of_prompt(prompt: &Prompt<'_>) -> Self {
+        let row = Self::defined_in(prompt.file, prompt.name.clone());
+        Self { tokens: Some(prompt.tokens()), alias: prompt.alias(), within: None, ..row }
+    }
+
+    fn of_hook(hook: Hook<'_>) -> Self {
         let name = match hook.matcher() {
             Matcher::Everything => hook.event.to_owned(),
             _ => format!("{}:{}", hook.event, hook.pattern),
@@ -160,7 +170,7 @@ impl Row {
         Self { runs: Some(runs), ..Self::defined_in(hook.at.file, name) }
     }
 
-    fn of_program(program: &Program<'_>) -> Self {
+    fn of_program(program: Program<'_>) -> Self {
         Self {
             plugin: program.owner.module.plugin_name().map(str::to_owned),
             runs: program.command.as_ref().map(|command| summary(&command.calls())),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::loads::{Loads, Row};
+use super::loads::{Loads, Row, RowKind};
 use super::usage;
 use crate::base::diagnostic::{Diagnostic, Summary, format};
 use crate::base::fs;
@@ -23,6 +23,8 @@ const BOLD: Style = Style::new().bold();
 #[derive(Debug)]
 pub(crate) struct DoctorReport {
     pub(super) loads: Loads,
+    /// The estimate for all files. What hooks print and what servers offer is not known.
+    pub(super) tokens: usize,
     /// Sorted. A path is relative inside the session's folder, and absolute elsewhere.
     pub(crate) findings: Vec<Diagnostic>,
     pub(super) mode: Mode,
@@ -57,7 +59,7 @@ impl DoctorReport {
         checked["summary"]["files"] = self.files.into();
         json!({
             "formatVersion": 1,
-            "tokens": self.loads.tokens,
+            "tokens": self.tokens,
             "permissionMode": self.mode,
             "trusted": self.is_trusted,
             "diagnostics": checked["diagnostics"],
@@ -86,7 +88,7 @@ impl DoctorReport {
             });
             lines.push(String::new());
             lines.extend(self.transcripts.map(|transcripts| self.unused(transcripts)));
-            let tokens = count(self.loads.tokens, "token");
+            let tokens = count(self.tokens, "token");
             lines.push(format!("Every session starts with about {tokens} from these files."));
         }
         let trust = if self.is_trusted {
@@ -98,40 +100,14 @@ impl DoctorReport {
         format!("{problems}{}\n{}", lines.join("\n"), Summary::of(&self.findings))
     }
 
-    fn sections(&self) -> impl Iterator<Item = (&'static str, &[Row])> {
-        let Loads {
-            memory,
-            skills,
-            commands,
-            agents,
-            hooks,
-            mcp_servers,
-            programs,
-            plugins,
-            permissions,
-            ..
-        } = &self.loads;
-        let sections = [
-            ("Memory", memory),
-            ("Skills", skills),
-            ("Commands", commands),
-            ("Agents", agents),
-            ("Hooks", hooks),
-            ("MCP servers", mcp_servers),
-            ("Programs", programs),
-            ("Plugins", plugins),
-            ("Permissions", permissions),
-        ];
-        sections
-            .into_iter()
-            .filter(|(_, rows)| !rows.is_empty())
-            .map(|(title, rows)| (title, &rows[..]))
+    fn sections(&self) -> impl Iterator<Item = (&RowKind, &Vec<Row>)> {
+        self.loads.iter().filter(|(_, rows)| !rows.is_empty())
     }
 
     fn overview(&self) -> Vec<Vec<String>> {
         let mut rows = vec![["", "from", "count", "tokens", ""].map(String::from).into()];
         for (section, items) in self.sections() {
-            let mut title = section;
+            let mut title = section.to_string();
             let plugins = items.iter().filter_map(|item| item.plugin.as_ref()).unique().count();
             let by_origin = items.iter().into_group_map_by(|item| match origin(item) {
                 (key @ (true, _), _) if plugins > MAX_PLUGIN_ROWS => {
@@ -142,17 +118,17 @@ impl DoctorReport {
             for ((_, origin), items) in by_origin.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
                 let tokens = items.iter().filter_map(|item| item.tokens).reduce(|a, b| a + b);
                 let names = items.iter().map(|item| match section {
-                    "Memory" => item.path.file_name().unwrap_or_default(),
-                    "Hooks" => item.name.split(':').next().unwrap_or_default(),
+                    RowKind::Memory => item.path.file_name().unwrap_or_default(),
+                    RowKind::Hooks => item.name.split(':').next().unwrap_or_default(),
                     _ => &item.name,
                 });
-                let names = if section == "Permissions" {
+                let names = if *section == RowKind::Permissions {
                     let lists = items.iter().filter_map(|item| item.decision).dedup_with_count();
                     lists.map(|(rules, decision)| format!("{rules} {decision}")).join(", ")
                 } else {
                     abridged(&names.unique().collect_vec())
                 };
-                let title = std::mem::take(&mut title).to_owned();
+                let title = std::mem::take(&mut title);
                 rows.push(vec![title, origin, items.len().to_string(), number(tokens), names]);
             }
         }
@@ -169,26 +145,21 @@ impl DoctorReport {
         let file = if detail == Detail::All { "file" } else { "" };
         let mut rows =
             vec![row("", "from", ["tokens", "uses"].map(Into::into), "name", file.into())];
-        for (mut title, items) in self.sections() {
+        for (section, items) in self.sections() {
+            let mut title = section.to_string();
             let shown = items.iter().filter(|item| detail == Detail::All || item.uses.is_some());
             let cost = |item: &Row| item.uses.map(|uses| (uses, std::cmp::Reverse(item.tokens)));
             for item in shown.sorted_by_key(|item| cost(item)) {
-                let approval = item.needs_approval.then_some("(needs approval)");
-                let within = item.within.as_ref().map(|prompt| format!("(in {prompt})"));
-                let decision = item.decision.map(|decision| decision.to_string());
-                let name = [
-                    decision.as_deref(),
-                    Some(&*item.name),
-                    item.runs.as_deref(),
-                    within.as_deref(),
-                    approval,
-                ];
-                let name =
-                    name.into_iter().flatten().map(|part| one_line(part, NAMES_WIDTH)).join("  ");
                 let path = Some(machine.show(&item.path)).filter(|path| *path != item.name);
                 let path = path.filter(|_| detail == Detail::All).unwrap_or_default();
                 let numbers = [item.tokens, item.uses].map(number);
-                rows.push(row(std::mem::take(&mut title), &origin(item).1, numbers, &name, path));
+                rows.push(row(
+                    &std::mem::take(&mut title),
+                    &origin(item).1,
+                    numbers,
+                    &label(item),
+                    path,
+                ));
             }
         }
         rows
@@ -209,6 +180,18 @@ impl DoctorReport {
             count(tokens, "token"),
         )
     }
+}
+
+/// An item's name with all that qualifies it.
+fn label(item: &Row) -> String {
+    let parts = [
+        item.decision.map(|decision| decision.to_string()),
+        Some(item.name.clone()),
+        item.runs.clone(),
+        item.within.as_ref().map(|prompt| format!("(in {prompt})")),
+        item.needs_approval.then(|| "(needs approval)".to_owned()),
+    ];
+    parts.iter().flatten().map(|part| one_line(part, NAMES_WIDTH)).join("  ")
 }
 
 /// An item's origin in words, with a key that sorts plugins last.

@@ -9,7 +9,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::loads::Loads;
+use super::loads::{Loads, RowKind};
 use crate::base::jsonl::Lines;
 use crate::base::{fs, json};
 use crate::model::claude::{mcp, transcript};
@@ -83,19 +83,23 @@ pub(super) fn count(
     let uses = |used: Used| uses.get(&used).copied().unwrap_or(0);
     let listings = transcripts.iter().flat_map(|transcript| transcript.listings.iter().cloned());
     let listings: HashMap<_, _> = listings.into_grouping_map().max();
-    for item in loads.skills.iter_mut().chain(&mut loads.commands) {
-        let names = item.alias.iter().chain([&item.name]);
-        item.uses = Some(names.map(|name| uses(Used::Prompt(name.clone()))).sum());
-    }
-    for item in &mut loads.agents {
-        item.uses = Some(uses(Used::Agent(item.name.clone())));
-    }
-    for item in &mut loads.mcp_servers {
-        let server = Used::server(&item.name);
-        let chars = [ServerPart::Tools, ServerPart::Instructions].into_iter();
-        let chars = chars.filter_map(|part| listings.get(&(server.clone(), part)).copied());
-        item.tokens = chars.reduce(|a, b| a + b).map(tokens::of_chars);
-        item.uses = Some(uses(server));
+    for (kind, rows) in loads {
+        for row in rows {
+            row.uses = match kind {
+                RowKind::Skills | RowKind::Commands => {
+                    let names = row.alias.iter().chain([&row.name]);
+                    Some(names.map(|name| uses(Used::Prompt(name.clone()))).sum())
+                }
+                RowKind::Agents => Some(uses(Used::Agent(row.name.clone()))),
+                RowKind::McpServers => {
+                    let chars = [ServerPart::Tools, ServerPart::Instructions]
+                        .map(|part| listings.get(&(Used::server(&row.name), part)).copied());
+                    row.tokens = chars.into_iter().flatten().sum1().map(tokens::of_chars);
+                    Some(uses(Used::server(&row.name)))
+                }
+                _ => None,
+            };
+        }
     }
     (transcripts.len(), errors)
 }

@@ -45,7 +45,7 @@ impl<'a> Costs<'a> {
         });
         let modules = catalog
             .modules()
-            .map(|module| (module.name.as_str(), Session::of_modules([module]).tokens()));
+            .map(|module| (module.name.as_str(), Session::after_loading(module).tokens()));
         Self { method: tokens::METHOD, presets: presets.collect(), modules: modules.collect() }
     }
 }

@@ -55,8 +55,15 @@ impl<'a> Validity<'a> {
         !self.invalid.contains(module.name.as_str())
     }
 
-    pub(crate) fn preset(&self, preset: &Preset) -> bool {
+    /// The valid modules, by name.
+    pub(crate) fn modules(&self) -> impl Iterator<Item = &'a Module> {
+        self.catalog.modules().filter(|module| self.module(module))
+    }
+
+    /// The presets that have no error and list only valid modules, by name.
+    pub(crate) fn presets(&self) -> impl Iterator<Item = &'a Preset> {
         let is_valid = |name| self.catalog.module(name).is_some_and(|module| self.module(module));
-        self.file(&preset.source.path) && preset.names().all(is_valid)
+        let presets = self.catalog.presets.iter();
+        presets.filter(move |preset| self.file(&preset.source.path) && preset.names().all(is_valid))
     }
 }

@@ -8,8 +8,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{
-    ExperimentStatus, IdeaStatus, Record, RecordId, RecordKind, Records, SignalStatus, cluster_key,
-    date, log,
+    ExperimentStatus, IdeaStatus, Record, RecordId, RecordKind, Records, cluster_key, date, log,
 };
 use crate::base::text::one_line;
 
@@ -66,21 +65,19 @@ impl<'a> Agenda<'a> {
     /// In the order of their ids.
     pub(crate) fn validating(self) -> Vec<&'a Record> {
         (self.records.of(RecordKind::Idea))
-            .filter(|idea| idea.status() == Some(IdeaStatus::Validating))
+            .filter(|idea| idea.is(IdeaStatus::Validating))
             .sorted_by_key(|&idea| RecordId::sort_key(idea.id().unwrap_or_default()))
             .collect()
     }
 
     pub(crate) fn overdue(self) -> Vec<Dated> {
-        in_order(self.deadlines().filter(|deadline| deadline.date < self.today))
+        in_order(self.deadlines().filter(|due| due.date < self.today))
     }
 
     /// The first kill date of each validating idea, if it has passed.
     pub(crate) fn expired(self) -> Vec<Dated> {
-        let first = |idea: &Record| Some(Dated::new(idea, idea.kill_date()?, DateKind::KillDate));
-        in_order(
-            self.validating().into_iter().filter_map(first).filter(|due| due.date < self.today),
-        )
+        let kill_dates = self.due_dates(RecordKind::Idea, DateKind::KillDate);
+        in_order(kill_dates.filter(|due| due.date < self.today))
     }
 
     /// The deadlines and kill dates from today until `days` later.
@@ -101,7 +98,7 @@ impl<'a> Agenda<'a> {
             (days >= QUIET_DAYS).then(|| Quiet { id: quote(&experiment.shown("id")), days })
         };
         (self.records.of(RecordKind::Experiment))
-            .filter(|experiment| experiment.status() == Some(ExperimentStatus::Running))
+            .filter(|experiment| experiment.is(ExperimentStatus::Running))
             .filter_map(quiet)
             .sorted_by_key(|quiet| Reverse(quiet.days))
             .collect()
@@ -110,9 +107,7 @@ impl<'a> Agenda<'a> {
     /// The largest comes first.
     pub(crate) fn ready_clusters(self) -> Vec<ReadyCluster> {
         let strong = (self.records.of(RecordKind::Signal))
-            .filter(|signal| {
-                matches!(signal.status(), Some(SignalStatus::New | SignalStatus::Clustered))
-            })
+            .filter(|signal| signal.is_open_signal())
             .filter(|signal| signal.integer("evidence") >= Some(STRONG_EVIDENCE))
             .filter_map(|signal| Some((cluster_key(signal.text("cluster")?), signal)));
         (strong.into_group_map().into_values())
@@ -146,11 +141,12 @@ impl<'a> Agenda<'a> {
     }
 
     fn deadlines(self) -> impl Iterator<Item = Dated> {
-        (self.records.of(RecordKind::Experiment))
-            .filter(|experiment| experiment.status() != Some(ExperimentStatus::Done))
-            .filter_map(|experiment| {
-                Some(Dated::new(experiment, experiment.date("deadline")?, DateKind::Deadline))
-            })
+        self.due_dates(RecordKind::Experiment, DateKind::Deadline)
+    }
+
+    fn due_dates(self, of: RecordKind, kind: DateKind) -> impl Iterator<Item = Dated> {
+        let records = self.records.of(of);
+        records.filter_map(move |record| Some(Dated::new(record, record.due_date()?, kind)))
     }
 }
 

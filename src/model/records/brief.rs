@@ -57,7 +57,7 @@ impl Brief {
         let agenda = Agenda { records, today };
         let (signals, experiments) =
             (|| records.of(RecordKind::Signal), || records.of(RecordKind::Experiment));
-        let with = |status| experiments().filter(|one| one.status() == Some(status)).count();
+        let with = |status| experiments().filter(|one| one.is(status)).count();
         let validating = agenda.validating();
         let focus = |idea: &Record| Focus {
             id: quote(&idea.shown("id")),
@@ -69,7 +69,7 @@ impl Brief {
             today,
             has_records: !records.is_empty(),
             signals: signals().count(),
-            new_signals: signals().filter(|one| one.status() == Some(SignalStatus::New)).count(),
+            new_signals: signals().filter(|one| one.is(SignalStatus::New)).count(),
             ideas: records.of(RecordKind::Idea).count(),
             validating: validating.len(),
             max_validating: limits.max_validating,

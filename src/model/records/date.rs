@@ -2,6 +2,8 @@
 
 use jiff::civil::Date;
 
+use crate::base::text::is_word_char;
+
 pub(super) const LENGTH: usize = "YYYY-MM-DD".len();
 
 /// Whether `text` has the form of a date, real or not.
@@ -19,10 +21,10 @@ pub(crate) fn parse_date(text: &str) -> Option<Date> {
 
 /// Each date-shaped word of `text`, with its offset.
 pub(super) fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
     text.char_indices().filter_map(move |(at, _)| {
         let word = text.get(at..at + LENGTH).filter(|word| is_shaped(word))?;
-        let is_joined = text[..at].ends_with(is_word) || text[at + LENGTH..].starts_with(is_word);
+        let is_joined =
+            text[..at].ends_with(is_word_char) || text[at + LENGTH..].starts_with(is_word_char);
         (!is_joined).then_some((at, word))
     })
 }

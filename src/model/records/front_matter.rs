@@ -30,11 +30,11 @@ pub(super) struct RecordFrontMatter {
 #[derive(Debug)]
 pub(super) struct FieldSpans {
     pub(super) key: Span,
-    pub(super) value: Value,
+    pub(super) value: FieldValue,
 }
 
 #[derive(Debug)]
-pub(super) enum Value {
+pub(super) enum FieldValue {
     Text(Span),
     List(Vec<Span>),
 }
@@ -98,8 +98,8 @@ impl FieldParser<'_> {
     fn item(&mut self, line: Spanned<'_>) -> Result<(), Diagnostic> {
         let item = unquote(line.slice(1..).trim_start()).span();
         match self.entries.last_mut().filter(|_| self.is_list_open) {
-            Some(FieldSpans { value: Value::List(items), .. }) => items.push(item),
-            Some(entry) => entry.value = Value::List(vec![item]),
+            Some(FieldSpans { value: FieldValue::List(items), .. }) => items.push(item),
+            Some(entry) => entry.value = FieldValue::List(vec![item]),
             None => {
                 let help = "put items below a key that has no value on its own line";
                 return Err(fault(self.source, line, "a list item without a key", help));
@@ -129,8 +129,8 @@ impl FieldParser<'_> {
         let value = value.trim_start();
         self.is_list_open = value.is_empty();
         let value = match inline_list(value) {
-            Some(items) => Value::List(items.into_iter().map(Spanned::span).collect()),
-            None => Value::Text(unquote(value).span()),
+            Some(items) => FieldValue::List(items.into_iter().map(Spanned::span).collect()),
+            None => FieldValue::Text(unquote(value).span()),
         };
         self.entries.push(FieldSpans { key: key.span(), value });
         Ok(())
@@ -203,8 +203,10 @@ mod tests {
         let source = Source::new("a.md", format!("---\n{lines}\n---\n"));
         let text = |span: &Span| &source.text[span.clone()];
         match &parse(&source).unwrap().entries[0].value {
-            Value::Text(span) => text(span).into(),
-            Value::List(items) => format!("⟨{}⟩", itertools::join(items.iter().map(text), "¦")),
+            FieldValue::Text(span) => text(span).into(),
+            FieldValue::List(items) => {
+                format!("⟨{}⟩", itertools::join(items.iter().map(text), "¦"))
+            }
         }
     }
 

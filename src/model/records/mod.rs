@@ -127,6 +127,10 @@ impl Records {
         (last.id() == Some(id)).then_some(last)
     }
 
+    fn get_of(&self, kind: RecordKind, id: &str) -> Option<&Record> {
+        self.get(id).filter(|record| record.kind == kind)
+    }
+
     /// The record at a root-relative path.
     fn at(&self, path: &str) -> Option<&Record> {
         let found = self.parsed.binary_search_by(|record| record.source.path.as_str().cmp(path));
@@ -135,13 +139,13 @@ impl Records {
 
     /// The experiment that an idea names in `next`.
     fn next_of(&self, idea: &Record) -> Option<&Record> {
-        self.get(idea.text("next")?).filter(|next| next.kind == RecordKind::Experiment)
+        self.get_of(RecordKind::Experiment, idea.text("next")?)
     }
 
     /// A validating idea's `next` experiment, if that is done or has the decision `kill`.
     pub(crate) fn finished_next(&self, idea: &Record) -> Option<&Record> {
-        let next = self.next_of(idea).filter(|_| idea.status() == Some(IdeaStatus::Validating))?;
-        let is_done = next.status() == Some(ExperimentStatus::Done);
+        let next = self.next_of(idea).filter(|_| idea.is(IdeaStatus::Validating))?;
+        let is_done = next.is(ExperimentStatus::Done);
         (is_done || next.text("decision") == Some("kill")).then_some(next)
     }
 
@@ -174,7 +178,7 @@ impl Records {
         before: Option<&str>,
         limits: &config::Workspace,
     ) -> Vec<Diagnostic> {
-        let record = self.iter().find(|record| record.source.path.as_str() == path);
+        let record = self.at(path.as_str());
         let former = before.into_iter().flat_map(RecordId::declared_in);
         let ids: Vec<_> = former.chain(record.and_then(Record::id)).collect();
         let is_caused = |finding: &Diagnostic| {

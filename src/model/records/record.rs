@@ -6,9 +6,9 @@ use std::str::FromStr;
 
 use jiff::civil::Date;
 
-use super::RecordKind;
 use super::date::{self, parse_date};
-use super::front_matter::{self, FieldSpans, RecordFrontMatter, Value};
+use super::front_matter::{self, FieldSpans, FieldValue, RecordFrontMatter};
+use super::{ExperimentStatus, IdeaStatus, RecordKind, SignalStatus};
 use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::text::Spanned;
 
@@ -56,6 +56,15 @@ impl Record {
         self.field(key)?.text()
     }
 
+    /// The text of the first of these fields that has one.
+    pub(crate) fn first_text(&self, keys: &[&str]) -> Option<&str> {
+        keys.iter().find_map(|key| self.text(key))
+    }
+
+    pub(crate) fn title(&self) -> Option<&str> {
+        self.first_text(&["title", "hypothesis", "segment"])
+    }
+
     pub(crate) fn items(&self, key: &str) -> impl Iterator<Item = &str> {
         self.field(key).into_iter().flat_map(Field::items)
     }
@@ -89,9 +98,22 @@ impl Record {
         self.items("kill_criteria").filter_map(due)
     }
 
-    /// The earliest of [`Self::kill_dates`].
-    pub(crate) fn kill_date(&self) -> Option<Date> {
-        self.kill_dates().min()
+    /// The deadline of an experiment that is not done, or the first kill date of a validating idea.
+    pub(crate) fn due_date(&self) -> Option<Date> {
+        match self.kind {
+            RecordKind::Experiment if !self.is(ExperimentStatus::Done) => self.date("deadline"),
+            RecordKind::Idea if self.is(IdeaStatus::Validating) => self.kill_dates().min(),
+            _ => None,
+        }
+    }
+
+    /// Whether a signal is neither used by an idea nor dismissed.
+    pub(crate) fn is_open_signal(&self) -> bool {
+        matches!(self.status(), Some(SignalStatus::New | SignalStatus::Clustered))
+    }
+
+    pub(crate) fn is<S: FromStr + PartialEq>(&self, status: S) -> bool {
+        self.status() == Some(status)
     }
 
     /// The `status`, if it is one of `S`.
@@ -117,8 +139,8 @@ impl<'a> Field<'a> {
     /// `None` for a list.
     pub(crate) fn text(self) -> Option<&'a str> {
         match &self.entry.value {
-            Value::Text(span) => Some(&self.file[span.clone()]),
-            Value::List(_) => None,
+            FieldValue::Text(span) => Some(&self.file[span.clone()]),
+            FieldValue::List(_) => None,
         }
     }
 
@@ -129,9 +151,9 @@ impl<'a> Field<'a> {
 
     pub(super) fn written_items(self) -> impl Iterator<Item = Spanned<'a>> {
         let spans = match &self.entry.value {
-            Value::Text(span) if span.is_empty() => &[],
-            Value::Text(span) => std::slice::from_ref(span),
-            Value::List(spans) => spans.as_slice(),
+            FieldValue::Text(span) if span.is_empty() => &[],
+            FieldValue::Text(span) => std::slice::from_ref(span),
+            FieldValue::List(spans) => spans.as_slice(),
         };
         spans.iter().map(move |span| Spanned::new(self.file).slice(span.clone()))
     }

@@ -204,7 +204,7 @@ impl<'a> Session<'a> {
         }
         (self.settings.switch(DISABLE_HOOKS))
             .or_else(|| self.settings.managed_switch("allowManagedHooksOnly"))
-            .or_else(|| self.safe_mode())
+            .or_else(|| self.why_nothing_loads())
     }
 }
 

@@ -112,7 +112,7 @@ impl<'a> Session<'a> {
 
     /// Why no CLAUDE.md, rule or auto memory loads, if that is so.
     pub(crate) fn memory_switch(&self) -> Option<Cause<'a>> {
-        self.safe_mode().or_else(|| self.switch("CLAUDE_CODE_DISABLE_CLAUDE_MDS", |_| true))
+        self.why_nothing_loads().or_else(|| self.switch("CLAUDE_CODE_DISABLE_CLAUDE_MDS", |_| true))
     }
 
     /// The style that `outputStyle` selects, unless it is a built-in one. The project's beats the
@@ -127,7 +127,7 @@ impl<'a> Session<'a> {
         let file = self.files().filter(is_selected).max_by_key(|found| found.origin)?;
         Some(Instructions {
             named_at: Some(setting.at()),
-            status: self.safe_mode().map_or(Status::Active, Status::Disabled),
+            status: self.why_nothing_loads().map_or(Status::Active, Status::Disabled),
             ..Instructions::of_file(InstructionsKind::OutputStyle, file)
         })
     }

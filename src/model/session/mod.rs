@@ -41,6 +41,7 @@ use crate::model::catalog::plan::ResolvedPlan;
 use crate::model::catalog::{Module, Scope};
 pub(crate) use crate::model::claude::permission::Mode;
 use crate::model::claude::settings::ON;
+use crate::model::layout::is_rejected;
 pub(crate) use hooks::{Hook, Skip, Trigger};
 pub(crate) use layer::{FileSpan, Layer, LayerFile, LayerModule, Origin};
 pub(crate) use machine::Machine;
@@ -64,13 +65,16 @@ pub(crate) struct Session<'a> {
     machine: Option<&'a Machine>,
     /// What the user has approved. Without it, the folder is taken to be trusted.
     state: Option<&'a ProjectState>,
+    /// Whether its only module is a plugin that the client rejects.
+    is_rejected: bool,
 }
 
 impl<'a> Session<'a> {
     pub(crate) fn new(modules: impl IntoIterator<Item = LayerModule<'a>>) -> Self {
         let modules = Vec::from_iter(modules);
         let files = modules.iter().flat_map(|module| module.files()).collect_vec();
-        Self { settings: Settings::new(&files), modules, files, machine: None, state: None }
+        let settings = Settings::new(&files);
+        Self { settings, modules, files, machine: None, state: None, is_rejected: false }
     }
 
     /// The session that everybody has who shares these layers: without one person's own files.
@@ -86,6 +90,12 @@ impl<'a> Session<'a> {
             let is_global = module.manifest.scope.contains(&Scope::Global);
             LayerModule::new(module, if is_global { Scope::Global } else { Scope::Project })
         }))
+    }
+
+    /// The session that one module gives. Nothing in it is active if the client rejects the
+    /// plugin, whereas [`Self::of_modules`] lets the rules judge the parts of such a plugin too.
+    pub(crate) fn after_loading(module: &'a Module) -> Self {
+        Self { is_rejected: is_rejected(module), ..Self::of_modules([module]) }
     }
 
     /// The session that these plans give. A module that is in several of them counts once.
@@ -132,7 +142,10 @@ impl<'a> Session<'a> {
 
     /// Why the client loads none of the user's or the project's files, if that is so. A project's
     /// settings cannot choose this.
-    pub(crate) fn safe_mode(&self) -> Option<Cause<'a>> {
+    pub(crate) fn why_nothing_loads(&self) -> Option<Cause<'a>> {
+        if self.is_rejected {
+            return Some(Cause::new("Claude Code rejects the plugin", None));
+        }
         let names = ["CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE"];
         let may_set = |origin| matches!(origin, Origin::User | Origin::Managed);
         names.into_iter().find_map(|name| self.switch(name, may_set))

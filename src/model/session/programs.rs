@@ -143,7 +143,7 @@ impl<'a> Session<'a> {
 
     /// What only a plugin can bring.
     fn extensions(&self) -> Vec<Program<'a>> {
-        let status = self.safe_mode().map_or(Status::Active, Status::Disabled);
+        let status = self.why_nothing_loads().map_or(Status::Active, Status::Disabled);
         let mut programs = Vec::new();
         for &owner in &self.modules {
             for extension in &owner.module.extensions {

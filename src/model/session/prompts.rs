@@ -123,9 +123,9 @@ impl<'a> Session<'a> {
 
     /// The prompts with their statuses, as if the listing had no budget.
     fn ranked_prompts(&self) -> Vec<Prompt<'a>> {
-        let safe_mode = self.safe_mode();
+        let all_off = self.why_nothing_loads();
         // The layers run from the outermost folder inwards, and the innermost one wins.
-        let prompts = self.files().rev().filter_map(|file| self.prompt(file, safe_mode.as_ref()));
+        let prompts = self.files().rev().filter_map(|file| self.prompt(file, all_off.as_ref()));
         let mut prompts = prompts.sorted_by_key(Prompt::rank).collect_vec();
         let (mut winners, mut skill_files) = (HashMap::new(), HashSet::new());
         prompts.retain(|prompt| {
@@ -155,7 +155,7 @@ impl<'a> Session<'a> {
         self.ranked_prompts().into_iter().filter(|prompt| wanted(prompt.file)).collect()
     }
 
-    fn prompt(&self, file: LayerFile<'a>, safe_mode: Option<&Cause<'a>>) -> Option<Prompt<'a>> {
+    fn prompt(&self, file: LayerFile<'a>, all_off: Option<&Cause<'a>>) -> Option<Prompt<'a>> {
         let (kind, name) = (file.file.kind()?, file.file.client_name()?);
         let (front, is_agent) = (&file.file.front_matter, kind == Kind::Agent);
         let is_adjustable = !is_agent && file.origin != Origin::Plugin;
@@ -166,7 +166,7 @@ impl<'a> Session<'a> {
         let fault = can_be_skipped.then(|| agent::faults(front).into_iter().next()).flatten();
         let status = if let Some(fault) = fault {
             Status::Dropped(Cause::new(fault.reason, Some(file.whole())))
-        } else if let Some(cause) = safe_mode {
+        } else if let Some(cause) = all_off {
             Status::Disabled(cause.clone())
         } else if visibility == Some("off") {
             let at = setting.map(|setting| setting.at());

@@ -177,7 +177,7 @@ impl<'a> Session<'a> {
         } else if self.state.is_some_and(|state| state.lists("disabledMcpServers", name)) {
             Some(Cause::new("you have switched it off for this project", None))
         } else {
-            self.safe_mode()
+            self.why_nothing_loads()
         }
     }
 

@@ -36,6 +36,11 @@ impl<'a> Status<'a> {
         }
     }
 
+    /// Why the item does not take effect, as a clause that can follow "because".
+    pub(crate) fn reason(&self) -> Option<String> {
+        self.cause().map(|cause| cause.reason.clone())
+    }
+
     /// Where the item that hides this one is declared.
     pub(crate) fn hidden_by(&self) -> Option<&FileSpan<'a>> {
         if let Self::Hidden(cause) = self { cause.at.as_ref() } else { None }

@@ -9,7 +9,7 @@ use super::kind::{self, ChartKind};
 use super::label::{self, Region, Shielded};
 use super::{engine, unclosed};
 use crate::base::diagnostic::{Span, suggest};
-use crate::base::text::Spanned;
+use crate::base::text::{Spanned, is_word_char};
 
 /// Layout time grows faster than size, and a picture stops being readable long before these.
 pub(crate) const MAX_BOXES: usize = 200;
@@ -52,19 +52,15 @@ impl Chart {
         if let Some(kind) = ChartKind::named(&keyword) {
             return Some(Self::read(code, kind, keyword.span()));
         }
-        let meant = kind::meant(&keyword)?;
-        Some(Err(ChartFailure {
-            span: keyword.span(),
-            message: format!("`{keyword}` is not a kind of diagram"),
-            help: format!("did you mean `{meant}`?"),
-        }))
+        let help = format!("did you mean `{}`?", kind::meant(&keyword)?);
+        let message = format!("`{keyword}` is not a kind of diagram");
+        Some(Err(ChartFailure::new(keyword.span(), message, help)))
     }
 
     fn read(code: &str, kind: ChartKind, keyword: Span) -> Result<Self, ChartFailure> {
-        let too_large = |limit: String| ChartFailure {
-            span: keyword.clone(),
-            message: format!("the {kind} has more than {limit}"),
-            help: "split it into several diagrams".to_owned(),
+        let too_large = |limit: String| {
+            let message = format!("the {kind} has more than {limit}");
+            ChartFailure::new(keyword.clone(), message, "split it into several diagrams")
         };
         if code.len() > MAX_BYTES {
             return Err(too_large(format!("{} KiB of source", MAX_BYTES >> 10)));
@@ -123,19 +119,18 @@ impl Chart {
     fn attach(&mut self, &Click { id, rest, .. }: &Click<'_>) -> Result<(), ChartFailure> {
         let quoted = rest.strip_prefix("href").unwrap_or(rest).trim_start().strip_prefix("\"");
         let Some((reference, _)) = quoted.and_then(|quoted| quoted.split_once("\"")) else {
-            return Err(ChartFailure {
-                span: rest.span(),
-                message: "`click` takes a reference in double quotes".to_owned(),
-                help: format!("write `click {id} \"path/to/file\"`"),
-            });
+            let message = "`click` takes a reference in double quotes";
+            let help = format!("write `click {id} \"path/to/file\"`");
+            return Err(ChartFailure::new(rest.span(), message, help));
         };
         let Some(node) = self.boxes.iter_mut().find(|node| id == node.id.as_str()) else {
             let ids = self.boxes.iter().map(|node| node.id.as_str());
-            return Err(ChartFailure {
-                span: id.span(),
-                message: format!("the flowchart has no box `{id}`"),
-                help: suggest(&id, ids, "name a box by its id, not by its label"),
-            });
+            let help = suggest(&id, ids, "name a box by its id, not by its label");
+            return Err(ChartFailure::new(
+                id.span(),
+                format!("the flowchart has no box `{id}`"),
+                help,
+            ));
         };
         node.click = Some((reference.to_string(), reference.span()));
         Ok(())
@@ -145,7 +140,7 @@ impl Chart {
 impl ChartBox {
     fn new(node: &Value, places: &HashMap<&str, usize>) -> Self {
         let id = text(&node["id"]);
-        let first_word = id.split(|c| !is_word(c)).next().unwrap_or_default();
+        let first_word = id.split(|c| !is_word_char(c)).next().unwrap_or_default();
         Self {
             label: label::restore(node["label"].as_str().unwrap_or(&id)),
             is_concept: items(&node["classes"]).any(|class| *class == json!("concept")),
@@ -159,9 +154,9 @@ impl ChartBox {
 /// Where each word outside the labels first stands. Words are also listed with their hyphens.
 fn first_places<'a>(code: &'a str, regions: &[Region]) -> HashMap<&'a str, usize> {
     let code = Spanned::new(code);
-    let hyphenated = code.split(|c| !is_word(c) && c != '-').flat_map(between_links);
+    let hyphenated = code.split(|c| !is_word_char(c) && c != '-').flat_map(between_links);
     let mut places = HashMap::new();
-    for word in hyphenated.chain(code.split(|c| !is_word(c))).filter(|word| !word.is_empty()) {
+    for word in hyphenated.chain(code.split(|c| !is_word_char(c))).filter(|word| !word.is_empty()) {
         let start = word.span().start;
         if regions[start] == Region::Statement {
             places.entry(word.as_str()).or_insert(start);
@@ -200,7 +195,7 @@ fn clicks<'a>(code: &'a str, regions: &[Region]) -> Vec<Click<'a>> {
         let rest = rest.trim_start();
         let (id, rest) = rest.split_at(rest.find([' ', '\t'])?);
         // A box may itself be called `click`.
-        id.starts_with(is_word).then_some(Click { statement, id, rest: rest.trim_start() })
+        id.starts_with(is_word_char).then_some(Click { statement, id, rest: rest.trim_start() })
     });
     clicks.collect()
 }
@@ -213,10 +208,6 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
 
 fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
-}
-
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use merman::{
 use serde_json::{Value, json};
 
 use crate::base::diagnostic::Span;
+use crate::base::text::Spanned;
 
 /// The colour in which merman is told to fill solid shapes, such as a fork of a state diagram.
 pub(super) const SOLID: &str = "#010101";
@@ -83,12 +84,7 @@ fn explain(error: &RenderError) -> (String, Option<Span>) {
 
 /// Finds the line of an error that has no place, by parsing ever closer cuts of the source.
 fn first_failing_line(code: &str, why: &str) -> Option<Span> {
-    let mut end = 0;
-    let lines = Vec::from_iter(code.split_inclusive('\n').map(|line| {
-        end += line.len();
-        let start = end - line.trim_start().len();
-        start..start + line.trim().len()
-    }));
+    let lines = Vec::from_iter(Spanned::new(code).whole_lines().map(|line| line.trim().span()));
     let fails = |line: &Span| model(&code[..line.end]).is_err_and(|(own, _)| own == why);
     lines.get(lines.partition_point(|line| !fails(line))).cloned()
 }

@@ -12,10 +12,14 @@ pub(crate) struct ChartFailure {
     /// In the Mermaid source.
     pub(crate) span: Span,
     pub(crate) message: String,
-    pub(super) help: String,
+    help: String,
 }
 
 impl ChartFailure {
+    pub(super) fn new(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { span, message: message.into(), help: help.into() }
+    }
+
     /// `span` is the place in `source` that [`Self::span`] stands for.
     pub(crate) fn finding(&self, rule: &'static Rule, source: &Source, span: Span) -> Diagnostic {
         rule.at_span(source, span, &self.message, &self.help)
@@ -30,23 +34,19 @@ impl ChartFailure {
         (why, place): (String, Option<Span>),
     ) -> Self {
         let open = unclosed_label(code, kind, &why).or_else(|| unclosed::block(code, kind));
-        match (open, place) {
-            (Some(open), _) => Self::of_unclosed(open, kind, keyword),
-            (None, Some(span)) => {
-                let problem = reword(&why, code.get(span.clone()).unwrap_or_default());
-                let help = match kind {
-                    ChartKind::Flowchart => {
-                        "fix this line; a label with punctuation goes in double quotes"
-                    }
-                    _ => "fix this line",
-                };
-                Self::unparsed(kind, Some(span), keyword, &problem, help)
-            }
-            (None, None) => {
-                let help = "look for a statement that is not finished";
-                Self::unparsed(kind, None, keyword, "something is missing", help)
-            }
+        if let Some(open) = open {
+            return Self::of_unclosed(open, kind, keyword);
         }
+        let Some(span) = place else {
+            let help = "look for a statement that is not finished";
+            return Self::unparsed(kind, None, keyword, "something is missing", help);
+        };
+        let problem = reword(&why, code.get(span.clone()).unwrap_or_default());
+        let help = match kind {
+            ChartKind::Flowchart => "fix this line; a label with punctuation goes in double quotes",
+            _ => "fix this line",
+        };
+        Self::unparsed(kind, Some(span), keyword, &problem, help)
     }
 
     pub(super) fn of_unclosed(open: Unclosed, kind: ChartKind, keyword: Span) -> Self {
@@ -64,7 +64,7 @@ impl ChartFailure {
     ) -> Self {
         let doubt = if span.is_some() { "" } else { ", and ccgm cannot tell on which line" };
         let message = format!("the {kind} does not parse: {problem}{doubt}");
-        Self { span: span.unwrap_or(keyword), message, help: help.to_owned() }
+        Self::new(span.unwrap_or(keyword), message, help)
     }
 }
 

@@ -16,5 +16,5 @@ pub(crate) use chart::{ChartBox, MAX_BOXES};
 pub(crate) use failure::ChartFailure;
 pub(crate) use kind::keyword;
 pub(crate) use label::{literal, plain};
-pub(crate) use page::{Diagram, NOT_DRAWN, RULES};
+pub(crate) use page::{Citation, Diagram, NOT_DRAWN, RULES};
 pub(crate) use picture::{Picture, Placement};

@@ -62,20 +62,12 @@ impl Diagram {
         for key in ["title", "description"].into_iter().filter(|key| document.field(key).is_none())
         {
             let help = format!("add `{key}: ...` to the front matter");
-            findings.push(INVALID.at_span(
-                source,
-                0..3,
-                format!("the diagram has no `{key}`"),
-                help,
-            ));
+            let message = format!("the diagram has no `{key}`");
+            findings.push(INVALID.at_span(source, 0..3, message, help));
         }
-        let offset = document.body_start;
         let mut has_chart = false;
         for fence in &document.outline.mermaid {
-            let place = |span: &Span| {
-                let span = fence.locate(span);
-                offset + span.start..offset + span.end
-            };
+            let place = |span: &Span| fence.locate(span, document.body_start);
             let kind = ChartKind::named(&keyword(&fence.code));
             // The other kinds have no references, and are checked as in any page.
             let is_other = kind.is_some_and(|kind| kind != ChartKind::Flowchart);

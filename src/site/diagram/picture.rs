@@ -35,11 +35,11 @@ pub(crate) struct Picture {
     pub(crate) chart: Chart,
     /// The attributes that give its size.
     frame: String,
-    parts: Vec<Part>,
+    parts: Vec<SvgPart>,
 }
 
 #[derive(Debug)]
-enum Part {
+enum SvgPart {
     Markup(String),
     /// Where [`Placement::id`] goes.
     Id,
@@ -64,16 +64,16 @@ impl Picture {
     }
 
     fn lay_out(chart: Chart) -> Result<Self, ChartFailure> {
-        let failure = |why: String| ChartFailure {
-            span: chart.keyword.clone(),
-            message: format!("the {} cannot be laid out: {}", chart.kind, one_line(&why, 160)),
-            help: "simplify it, and keep its labels to plain text".to_owned(),
+        let failure = |why: String| {
+            let message = format!("the {} cannot be laid out: {}", chart.kind, one_line(&why, 160));
+            let help = "simplify it, and keep its labels to plain text";
+            ChartFailure::new(chart.keyword.clone(), message, help)
         };
         let svg = engine::lay_out(&chart.drawable).map_err(failure)?;
         let document = roxmltree::Document::parse(&svg).map_err(|why| failure(why.to_string()))?;
         let root = document.root_element();
         let ends = root.descendants().flat_map(|node| MARKERS.map(|end| marker(node, end)));
-        let mut copier = Copier {
+        let mut copier = SvgCopier {
             chart: &chart,
             changes: match chart.kind {
                 ChartKind::Flowchart => tidy::changes(root, &chart),
@@ -90,8 +90,8 @@ impl Picture {
         };
         let frame = format!(r#"viewBox="{view}" width="{width}" height="{height}""#);
         copier.children(root);
-        let Copier { mut parts, markup, .. } = copier;
-        parts.push(Part::Markup(markup));
+        let SvgCopier { mut parts, markup, .. } = copier;
+        parts.push(SvgPart::Markup(markup));
         Ok(Self { chart, frame, parts })
     }
 
@@ -109,20 +109,20 @@ impl Picture {
         let mut url = None;
         for part in &self.parts {
             match *part {
-                Part::Markup(ref markup) => svg.push_str(markup),
-                Part::Id => svg.push_str(id),
-                Part::BoxStart(at) => {
+                SvgPart::Markup(ref markup) => svg.push_str(markup),
+                SvgPart::Id => svg.push_str(id),
+                SvgPart::BoxStart(at) => {
                     url = link(&self.chart.boxes[at]);
                     svg.extend(url.iter().map(|url| format!("<a href=\"{}\">", escape(url))));
                 }
-                Part::BoxEnd => svg.extend(url.take().map(|_| "</a>")),
+                SvgPart::BoxEnd => svg.extend(url.take().map(|_| "</a>")),
             }
         }
         svg + "</svg>"
     }
 }
 
-struct Copier<'a> {
+struct SvgCopier<'a> {
     chart: &'a Chart,
     changes: tidy::AttributeEdits,
     /// merman's ids of the arrowheads that are in use.
@@ -130,10 +130,10 @@ struct Copier<'a> {
     style: Style,
     /// What has been written since the last of `parts`.
     markup: String,
-    parts: Vec<Part>,
+    parts: Vec<SvgPart>,
 }
 
-impl Copier<'_> {
+impl SvgCopier<'_> {
     fn children(&mut self, parent: roxmltree::Node<'_, '_>) {
         for node in parent.children() {
             let name = node.tag_name().name();
@@ -164,7 +164,7 @@ impl Copier<'_> {
         let id = tidy::box_id(node);
         let position = id.and_then(|id| self.chart.boxes.iter().position(|one| one.id == id));
         if let Some(position) = position {
-            self.push(Part::BoxStart(position));
+            self.push(SvgPart::BoxStart(position));
         }
         self.markup.extend(["<", name]);
         self.attributes(node);
@@ -175,7 +175,7 @@ impl Copier<'_> {
             self.style = Style::default();
         }
         if position.is_some() {
-            self.push(Part::BoxEnd);
+            self.push(SvgPart::BoxEnd);
         }
     }
 
@@ -228,12 +228,12 @@ impl Copier<'_> {
 
     fn with_id(&mut self, before: &str, after: &str) {
         self.markup.push_str(before);
-        self.push(Part::Id);
+        self.push(SvgPart::Id);
         self.markup.push_str(after);
     }
 
-    fn push(&mut self, part: Part) {
-        self.parts.extend([Part::Markup(std::mem::take(&mut self.markup)), part]);
+    fn push(&mut self, part: SvgPart) {
+        self.parts.extend([SvgPart::Markup(std::mem::take(&mut self.markup)), part]);
     }
 
     fn marker_number(&self, id: Option<&str>) -> Option<usize> {

@@ -64,7 +64,7 @@ enum Nesting {
     Stays,
 }
 
-struct Statement<'a> {
+struct ChartStatement<'a> {
     text: Spanned<'a>,
     indent: usize,
     nesting: Nesting,
@@ -97,9 +97,9 @@ pub(super) fn block(code: &str, kind: ChartKind) -> Option<Unclosed> {
 }
 
 /// Whether the first statement opens a block whose indented body stops without being closed.
-fn is_left_open(statements: &[Statement<'_>]) -> bool {
+fn is_left_open(statements: &[ChartStatement<'_>]) -> bool {
     let [opener, first, rest @ ..] = statements else { return false };
-    let is_inside = |statement: &Statement<'_>| {
+    let is_inside = |statement: &ChartStatement<'_>| {
         statement.indent > opener.indent
             || (statement.indent == opener.indent && statement.nesting == Nesting::Branches)
     };
@@ -108,12 +108,12 @@ fn is_left_open(statements: &[Statement<'_>]) -> bool {
         && after.is_none_or(|next| (next.nesting, next.indent) != (Nesting::Closes, opener.indent))
 }
 
-fn statements(code: &str, kind: ChartKind) -> Vec<Statement<'_>> {
+fn statements(code: &str, kind: ChartKind) -> Vec<ChartStatement<'_>> {
     let lines = Spanned::new(code).lines().filter(|line| !line.trim().starts_with("%%"));
     let statements = lines.flat_map(|line| {
         let indent = line.len() - line.trim_start().len();
         let texts = line.split(|c| c == ';').map(Spanned::trim).filter(|text| !text.is_empty());
-        texts.map(move |text| Statement { text, indent, nesting: nesting(&text, kind) })
+        texts.map(move |text| ChartStatement { text, indent, nesting: nesting(&text, kind) })
     });
     statements.collect()
 }

@@ -32,12 +32,8 @@ impl Document {
         let fault = |line: usize, why: String| {
             let span = block.lines().take(line + 1).last().map_or(0..3, Spanned::span);
             let help = "write `key: value` lines, and quote a value that holds `: ` or ` #`";
-            FRONT_MATTER.at_span(
-                &source,
-                span,
-                format!("the front matter does not parse: {why}"),
-                help,
-            )
+            let message = format!("the front matter does not parse: {why}");
+            FRONT_MATTER.at_span(&source, span, message, help)
         };
         let fields = match yaml::parse(&block) {
             Ok(Value::Object(fields)) => fields,
@@ -59,12 +55,8 @@ impl Document {
             return Ok(());
         }
         let help = "put text in quotes, and write a number without them";
-        Err(FRONT_MATTER.at_span(
-            &self.source,
-            self.key_span(key),
-            format!("`{key}` must be {kind}"),
-            help,
-        ))
+        let message = format!("`{key}` must be {kind}");
+        Err(FRONT_MATTER.at_span(&self.source, self.key_span(key), message, help))
     }
 
     pub(crate) fn body(&self) -> &str {

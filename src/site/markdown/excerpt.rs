@@ -24,12 +24,12 @@ impl Excerpt {
         Self { code, line_ends: line_ends.collect() }
     }
 
-    /// Where a span of the code stands in the text.
-    pub(crate) fn locate(&self, span: &Span) -> Span {
+    /// Where a span of the code stands in a file, in which the text starts at `offset`.
+    pub(crate) fn locate(&self, span: &Span, offset: usize) -> Span {
         let position = |at: usize| {
             let line = self.line_ends.partition_point(|&(end, _)| end < at);
             let ends = self.line_ends.get(line).or(self.line_ends.last());
-            ends.map_or(0, |&(own, outer)| outer.saturating_sub(own.saturating_sub(at)))
+            offset + ends.map_or(0, |&(own, outer)| outer.saturating_sub(own.saturating_sub(at)))
         };
         let start = position(span.start);
         start..position(span.end).max(start)

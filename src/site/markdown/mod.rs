@@ -23,5 +23,6 @@ mod tests;
 pub(crate) use document::{Document, RULES};
 pub(crate) use escape::{escape, push_escaped};
 pub(crate) use html::{HostPage, to_html};
-pub(crate) use outline::Outline;
+pub(crate) use outline::{Heading, Outline};
+pub(crate) use pieces::Dialect;
 pub(crate) use rewrite::destinations;

@@ -33,7 +33,7 @@ pub(crate) struct Outline {
     ids: AnchorIds,
 }
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 pub(crate) struct Heading {
     /// From 2, without gaps, whatever was written. Only a heading that opens the text has 1.
     pub(crate) level: usize,
@@ -41,7 +41,9 @@ pub(crate) struct Heading {
     pub(crate) id: String,
     pub(crate) title: String,
     /// The plain text up to the next heading.
+    #[serde(skip)]
     pub(crate) text: String,
+    #[serde(skip)]
     pub(crate) start: usize,
 }
 
@@ -66,12 +68,7 @@ impl Outline {
         Self::read(text, Dialect::Readme)
     }
 
-    /// Reads a text that is written for the model, in which HTML is just more text.
-    pub(crate) fn of_prompt(text: &str) -> Self {
-        Self::read(text, Dialect::Prompt)
-    }
-
-    fn read(text: &str, dialect: Dialect) -> Self {
+    pub(crate) fn read(text: &str, dialect: Dialect) -> Self {
         let mut reader =
             Outliner { outline: Self { dialect, ..Self::default() }, ..Outliner::default() };
         for (piece, span) in pieces::parse(text, dialect) {

@@ -20,7 +20,7 @@ const MAX_DEPTH: usize = 64;
 
 /// Who a text is written for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(crate) enum Dialect {
     /// People, who would read it on GitHub.
     #[default]
     Readme,
@@ -191,7 +191,7 @@ impl<'a> Pieces<'a> {
             };
             let text = || htmlize::unescape(&html.code[span.clone()]).into_owned();
             let piece = piece.unwrap_or_else(|| Piece::Markdown(Event::Text(text().into())));
-            let Span { start, end } = html.locate(&span);
+            let Span { start, end } = html.locate(&span, 0);
             let span = self.text.floor_char_boundary(start)..self.text.floor_char_boundary(end);
             self.list.push((piece, span));
         }

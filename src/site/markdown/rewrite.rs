@@ -3,6 +3,7 @@
 use pulldown_cmark::Parser;
 
 use super::outline::{LinkSyntax, MarkdownLink, Outline};
+use super::pieces::Dialect;
 use crate::base::diagnostic::Span;
 use crate::base::text::{Spanned, replace};
 
@@ -15,7 +16,8 @@ pub(crate) fn destinations(text: &str) -> Vec<Spanned<'_>> {
         let at = places.find(|&at| within[..at].trim_end().ends_with(marks))?;
         Some(within.slice(at..at + destination.len()))
     };
-    let links = [Outline::of(text).links, Outline::of_prompt(text).links].into_iter().flatten();
+    let dialects = [Dialect::Readme, Dialect::Prompt].into_iter();
+    let links = dialects.flat_map(|dialect| Outline::read(text, dialect).links);
     let mut found = Vec::from_iter(links.filter_map(|link| match link.syntax {
         LinkSyntax::Markdown { label } => {
             find(&link.destination, label.end..link.span.end, &['(', '<'])
@@ -94,6 +96,6 @@ mod tests {
     #[test]
     fn a_prompt_keeps_its_comments() {
         let text = "<!-- a -->\n\nb <!-- c -->";
-        assert_eq!(Outline::of_prompt(text).rewrite(text, moved), text);
+        assert_eq!(Outline::read(text, Dialect::Prompt).rewrite(text, moved), text);
     }
 }

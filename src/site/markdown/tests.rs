@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::tags::{self, Markup};
-use super::{HostPage, Outline, to_html};
+use super::{Dialect, HostPage, Outline, to_html};
 
 /// Links only to https addresses and to anchors, and carries only `.png` files.
 struct Example;
@@ -136,7 +136,7 @@ fn footnotes_go_to_the_end_in_the_order_of_their_use() {
 fn a_prompt_is_shown_as_the_model_sees_it() {
     let text = "<example>\n<b>a</b>\n</example>\n\n<!-- b -->\n\n**c** __HOME__/d <br> <!-- e --> :tea:\n\n[//]: # (f)";
     assert_eq!(
-        to_html(text, &Outline::of_prompt(text), &Example),
+        to_html(text, &Outline::read(text, Dialect::Prompt), &Example),
         "<p class=\"raw\">&lt;example&gt;\n&lt;b&gt;a&lt;/b&gt;\n&lt;/example&gt;</p>\n\
          <p class=\"raw\">&lt;!-- b --&gt;</p>\n\
          <p><strong>c</strong> __HOME__/d &lt;br&gt; &lt;!-- e --&gt; :tea:</p>\n\
@@ -146,7 +146,7 @@ fn a_prompt_is_shown_as_the_model_sees_it() {
 
 #[test]
 fn a_prompt_keeps_the_characters_that_markdown_would_drop() {
-    let shown = |text: &str| to_html(text, &Outline::of_prompt(text), &Example);
+    let shown = |text: &str| to_html(text, &Outline::read(text, Dialect::Prompt), &Example);
     for line in ["src/**/*.ts and lib/**/*.js", "**/test/**", r"\.env in C:\Users\_x"] {
         assert_eq!(shown(line), format!("<p>{line}</p>\n"));
     }
@@ -178,7 +178,7 @@ proptest! {
 
     #[test]
     fn no_text_yields_a_script_a_remote_image_or_a_panic(text in FRAGMENTS) {
-        for outline in [Outline::of(&text), Outline::of_prompt(&text)] {
+        for outline in [Outline::of(&text), Outline::read(&text, Dialect::Prompt)] {
             let html = to_html(&text, &outline, &Example);
             for (token, _) in tags::tokens(&html) {
                 let Markup::Start { name, attributes } = token else { continue };

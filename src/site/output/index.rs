@@ -25,15 +25,9 @@ pub(crate) enum IndexState {
 
 /// Rewrites the index of a root from whatever parses, reading no more than that takes.
 pub(crate) fn refresh(root: &Utf8Path, records: &Records) -> Result<IndexState> {
-    let diagrams = Pages::diagram_pages(root);
-    write(
-        root,
-        &index::render(
-            &collection::outline(&tree::Folder::new(root)),
-            &diagrams.iter().collect_vec(),
-            records,
-        )?,
-    )
+    let (catalog, diagrams) =
+        (collection::outline(&tree::Folder::new(root)), Pages::diagram_pages(root));
+    write(root, &index::render(&catalog, &diagrams.iter().collect_vec(), records)?)
 }
 
 /// The index of a root that is loaded already.

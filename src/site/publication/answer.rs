@@ -8,15 +8,15 @@ use rayon::prelude::*;
 
 use super::gather::{GatheredAnswers, Question};
 use super::links::Resolver;
-use super::pages;
 use super::sitemap::{Page, Prose, Route, Sitemap};
+use super::{Publication, pages};
 use crate::base::fs;
 use crate::site::markdown::Outline;
 use crate::site::repo::{FragmentLines, Reference, Text};
 
 /// Lays out the diagrams of every page, and looks up what its links lead to.
 pub(super) fn gather(map: &Sitemap<'_>) {
-    let gathered = &map.publication.gathered;
+    let publication @ Publication { gathered, tree, repo, .. } = map.publication;
     let pointing = map.routes.par_iter().filter_map(|route| {
         let prose = route.prose.as_ref()?;
         let may_point = Outline::may_point(prose.body) || matches!(route.page, Page::Diagram(_));
@@ -26,37 +26,29 @@ pub(super) fn gather(map: &Sitemap<'_>) {
     let fences = pointing.iter().flat_map(|(_, outline)| &outline.mermaid);
     gathered.draw_all(fences.map(|fence| fence.code.as_str()).collect());
 
-    let installed = map.routes.iter().rev().filter_map(|route| match route.page {
-        Page::File(_, file) => Some((file.entry.target.to_path_buf(), file.origin.clone())),
-        _ => None,
-    });
+    let files = map.routes.iter().rev().filter_map(|route| route.page.try_as_file());
+    let installed = files.map(|(_, file)| (file.entry.target.to_path_buf(), file.origin.clone()));
     let mut answers =
         GatheredAnswers { installed: installed.collect(), ..GatheredAnswers::default() };
     let asked = pointing.par_iter().flat_map_iter(|&(route, outline)| {
         questions(Resolver::with(map, &answers), map, route, outline)
     });
     let mut asked: HashSet<_> = asked.collect();
-    let logo = map
-        .publication
-        .root
-        .config
-        .site
-        .logo
-        .iter()
-        .map(|path| path.as_str().trim_start_matches('/'));
-    asked.extend(logo.map(|path| Question::Image(fs::normalize(path.into()))));
+    if let Some(logo) = &publication.root.config.site.logo {
+        asked.insert(Question::Image(fs::normalize(logo.as_str().trim_start_matches('/').into())));
+    }
     let (mut sources, mut sections) = (Vec::new(), Vec::new());
     for question in asked {
         match question {
             Question::Source(reference) => sources.push(reference),
             Question::Section(reference) => sections.push(reference),
-            Question::Image(path) if pages::public(&*map.publication.tree, &path).is_ok() => {
+            Question::Image(path) if pages::public(&**tree, &path).is_ok() => {
                 answers.images.insert(path);
             }
             Question::Image(_) => {}
         }
     }
-    answers.sources = map.publication.repo.pin_all(&*map.publication.tree, sources);
+    answers.sources = repo.pin_all(&**tree, sources);
     for (path, references) in
         sections.into_iter().into_group_map_by(|reference| reference.path.clone())
     {

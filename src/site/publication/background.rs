@@ -77,15 +77,8 @@ impl Publication {
         let presets = self.catalog.presets.iter().map(|preset| preset.source.path.as_path());
         let lists =
             presets.chain([Utf8Path::new(MARKETPLACE)]).filter(|path| changed.contains(*path));
-        Edits {
-            modules: self
-                .catalog
-                .modules()
-                .filter(is_edited)
-                .map(|module| module.name.clone())
-                .collect(),
-            lists: lists.map(Into::into).collect(),
-        }
+        let modules = self.catalog.modules().filter(is_edited).map(|module| module.name.clone());
+        Edits { modules: modules.collect(), lists: lists.map(Into::into).collect() }
     }
 
     fn licences(&self) -> HashMap<ModuleName, Vec<Licence>> {

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use percent_encoding::percent_decode_str;
 
 use super::gather::{Drawing, GatheredAnswers, Question};
-use super::sitemap::{Page, Route, Sitemap};
+use super::sitemap::{Endpoint, Page, Route, Sitemap};
 use crate::base::fs;
 use crate::base::private;
 use crate::base::text::url_path;
@@ -21,9 +21,6 @@ const FORGE_PAGES: [&str; 20] = [
     "labels", "merge_requests", "milestones", "projects", "pull", "pulls", "releases", "security",
     "tags", "tree", "wiki",
 ];
-/// Files at the top of the site that are no page.
-const ENDPOINTS: [&str; 5] =
-    ["llms.txt", "llms-full.txt", "modules.json", "presets.json", "sitemap.xml"];
 
 #[derive(Debug, Clone)]
 pub(crate) enum Target<'m> {
@@ -229,7 +226,8 @@ impl<'m> Resolver<'m> {
     fn site_file(&self, path: &Utf8Path) -> Option<Target<'m>> {
         let statics = &self.map.publication.pages.statics;
         let is_static = statics.binary_search_by(|file| file.as_path().cmp(path)).is_ok();
-        (is_static || ENDPOINTS.contains(&path.as_str())).then(|| Target::File(path.to_owned()))
+        let is_endpoint = path.as_str().parse::<Endpoint>().is_ok();
+        (is_static || is_endpoint).then(|| Target::File(path.to_owned()))
     }
 
     /// The page of the file that a link from an installed file reaches in the Claude folder.

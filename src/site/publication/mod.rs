@@ -31,7 +31,7 @@ pub(crate) use base_url::BaseUrl;
 pub(crate) use licence::Licence;
 pub(crate) use links::Target;
 pub(crate) use pages::{INVALID_TEMPLATE, Pages};
-pub(crate) use sitemap::{Page, Prose, Route, Section, Sitemap};
+pub(crate) use sitemap::{Endpoint, Page, Prose, Route, Section, Sitemap};
 
 /// A root with everything else that its site is made from.
 #[derive(Debug)]

@@ -51,7 +51,7 @@ pub(crate) struct Pages {
 impl Pages {
     pub(crate) fn read(tree: &dyn FileTree, config: &Config, layout: Layout) -> Self {
         let folders = &config.folders;
-        let mut reader = Reader { tree, faults: Vec::new() };
+        let mut reader = PageReader { tree, faults: Vec::new() };
         let mut pages = Self::default();
         if let Some(folder) = folders.docs(layout) {
             pages.docs = reader.documents(folder);
@@ -91,29 +91,32 @@ impl Pages {
 
     /// How many pages the authors have written.
     pub(crate) fn count(&self) -> usize {
-        self.site.len() + self.docs.len() + self.diagrams.len()
+        self.documents().count()
+    }
+
+    pub(crate) fn documents(&self) -> impl Iterator<Item = &Document> {
+        let diagrams = self.diagrams.iter().map(|diagram| &diagram.document);
+        self.site.iter().chain(&self.docs).chain(diagrams)
     }
 
     /// An error for each secret in a page, which is published as it is written.
     pub(super) fn secrets(&self) -> impl Iterator<Item = Diagnostic> {
-        let diagrams = self.diagrams.iter().map(|diagram| &diagram.document);
-        let pages = self.site.iter().chain(&self.docs).chain(diagrams);
-        pages.flat_map(|page| credentials::check(&page.source, Exposure::Verbatim))
+        self.documents().flat_map(|page| credentials::check(&page.source, Exposure::Verbatim))
     }
 
     /// The diagram pages that parse, without reading their flowcharts: all that INDEX.md needs.
     pub(crate) fn diagram_pages(root: &Utf8Path) -> Vec<Document> {
         let tree = &tree::Folder::new(root);
-        Reader { tree, faults: Vec::new() }.documents("site/diagrams".into())
+        PageReader { tree, faults: Vec::new() }.documents("site/diagrams".into())
     }
 }
 
-struct Reader<'a> {
+struct PageReader<'a> {
     tree: &'a dyn FileTree,
     faults: Vec<Diagnostic>,
 }
 
-impl Reader<'_> {
+impl PageReader<'_> {
     fn documents(&mut self, folder: &Utf8Path) -> Vec<Document> {
         let tree = self.tree;
         let entries = self.listing(folder, tree.list(folder)).into_iter();

@@ -130,10 +130,7 @@ impl Sitemap<'_> {
         };
         let mut findings = Vec::new();
         for fence in &prose.outline().mermaid {
-            let place = |span: &Span| {
-                let span = fence.locate(span);
-                offset + span.start..offset + span.end
-            };
+            let place = |span: &Span| fence.locate(span, offset);
             match (&*self.drawing(&fence.code), reported) {
                 (Some(Ok(picture)), None) => {
                     let clicks = picture.chart.boxes.iter().filter_map(|node| node.click.as_ref());

@@ -9,8 +9,8 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::Artefact;
-pub(crate) use crate::model::catalog::plan::bundle::{PLAN, SUMS};
-use crate::model::catalog::plan::{Answers, bundle};
+use crate::model::catalog::plan::Answers;
+use crate::model::catalog::plan::bundle::{self, PLAN, SUMS};
 use crate::model::catalog::{Catalog, Preset, Scope, Validity};
 
 /// It lies in a folder so that no preset's bundle can have the same path.
@@ -18,7 +18,7 @@ const OTHERS: &str = "modules/others.tar.gz";
 
 /// Everything below `install/`. A preset that an error touches is left out.
 pub(crate) fn artefacts(catalog: &Catalog, validity: &Validity<'_>) -> Result<Vec<Artefact>> {
-    let presets = catalog.presets.par_iter().filter(|preset| validity.preset(preset));
+    let presets = Vec::from_iter(validity.presets()).into_par_iter();
     let (published, others) = rayon::join(
         || presets.map(|preset| publish(catalog, preset)).collect::<Result<(Vec<_>, Vec<_>)>>(),
         || others(catalog, validity),
@@ -35,12 +35,9 @@ pub(crate) fn artefacts(catalog: &Catalog, validity: &Validity<'_>) -> Result<Ve
 
 /// The bundle of the modules that no preset's bundle holds, if there are any.
 fn others(catalog: &Catalog, validity: &Validity<'_>) -> Result<Option<Artefact>> {
-    let presets = catalog.presets.iter().filter(|preset| validity.preset(preset));
-    let packed = catalog.plan(presets.flat_map(Preset::names)).modules;
+    let packed = catalog.plan(validity.presets().flat_map(Preset::names)).modules;
     let packed: HashSet<_> = packed.iter().map(|module| &module.name).collect();
-    let others = catalog
-        .modules()
-        .filter(|module| !packed.contains(&module.name) && validity.module(module));
+    let others = validity.modules().filter(|module| !packed.contains(&module.name));
     let plan = catalog.plan(others.map(|module| module.name.as_str()));
     if plan.modules.is_empty() {
         return Ok(None);

@@ -1,7 +1,7 @@
 //! `marketplace/`: each module as a Claude Code plugin, for those who would rather not run ccgm.
 //!
 //! A plugin keeps its module's layout, so a path into the Claude folder becomes the same path into
-//! the plugin. What a plugin cannot carry is listed by [`left_out`].
+//! the plugin. What a plugin cannot carry is listed in [`ModulePlugin::left_out`].
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -38,11 +38,13 @@ pub(crate) fn artefacts(
     catalog: &Catalog,
     validity: &Validity<'_>,
 ) -> Result<Vec<Artefact>> {
-    let modules = catalog.modules().filter(|module| validity.module(module)).collect_vec();
+    let modules = validity.modules().collect_vec();
     if modules.is_empty() {
         return Ok(Vec::new());
     }
-    let modules: Vec<_> = modules.into_par_iter().filter(|module| is_useful(module)).collect();
+    let plugins = modules.into_par_iter().map(|module| ModulePlugin::new(catalog, module));
+    let plugins: Vec<_> = plugins.filter(ModulePlugin::is_useful).collect();
+    let modules = plugins.iter().map(|plugin| plugin.module).collect_vec();
     let published = modules.iter().map(|module| module.name.as_str()).collect();
     let entries = modules.iter().map(|module| Plugin {
         name: module.name.to_string(),
@@ -58,10 +60,8 @@ pub(crate) fn artefacts(
         plugins: entries.collect(),
     };
     let mut files = vec![Artefact::json(format!("marketplace/{}", plugin::MARKETPLACE), &index)?];
-    let plugins: Vec<_> = modules
-        .par_iter()
-        .map(|module| plugin(title, catalog, module, &published))
-        .collect::<Result<_>>()?;
+    let plugins = plugins.into_par_iter().map(|plugin| plugin.artefacts(title, &published));
+    let plugins: Vec<_> = plugins.collect::<Result<_>>()?;
     if is_published(base_url) {
         let archives = index.plugins.par_iter_mut().zip(&plugins).map(|(entry, files)| {
             let path = format!("marketplace/archives/{}.zip", entry.name);
@@ -109,46 +109,149 @@ pub(crate) fn name(title: &str) -> String {
     words.filter(|word| !word.is_empty() && !is_reserved(word)).chain(["modules"]).dedup().join("-")
 }
 
-/// Whether the module's plugin would do anything by itself. That of a module with nothing but rules
-/// would not.
-pub(crate) fn is_useful(module: &Module) -> bool {
-    let plan = resolve(module);
-    let has_component = |file: &ResolvedFile<'_>| {
-        let is_found = file.file.component.is_some()
-            || file.file.is_output_style()
-            || file.file.entry.target.starts_with("bin");
-        is_found && why_left_out(&plan, file).is_none()
-    };
-    plan.files.iter().any(has_component)
-        || !hooks(&plan, &mut |_| true).0.is_empty()
-        || !servers(&plan, &mut |_| true).0.is_empty()
+/// What becomes of one module as a plugin. The marketplace holds it, and the module's page tells it.
+pub(crate) struct ModulePlugin<'a> {
+    catalog: &'a Catalog,
+    module: &'a Module,
+    /// The module's files that the plugin carries, and then the scripts of dependencies that it runs.
+    files: Vec<ResolvedFile<'a>>,
+    hooks: Map<String, Value>,
+    servers: Map<String, Value>,
+    /// What the module installs and the plugin cannot carry, in short phrases.
+    pub(crate) left_out: Vec<String>,
 }
 
-/// What the module installs and its plugin cannot carry, in short phrases.
-pub(crate) fn left_out(module: &Module) -> Vec<String> {
-    let plan = resolve(module);
-    let mut phrases = Vec::new();
-    for resolved @ ResolvedFile { file, .. } in &plan.files {
-        phrases.extend(why_left_out(&plan, resolved));
-        if let Some(agent) = file.component.as_ref().filter(|found| found.kind == Kind::Agent) {
-            let lost = AGENT_KEYS_LOST.iter();
-            let lost = lost.filter(|&&key| file.front_matter.fields.contains_key(key));
-            phrases.extend(lost.map(|key| format!("{key} of the agent {}", agent.name)));
+impl<'a> ModulePlugin<'a> {
+    pub(crate) fn new(catalog: &'a Catalog, module: &'a Module) -> Self {
+        let (files, hooks, servers, left_out) = Default::default();
+        let mut plugin = Self { catalog, module, files, hooks, servers, left_out };
+        let plan = resolve(module);
+        plugin.add_files(&plan);
+        plugin.add_settings(&plan);
+        plugin.add_servers(&plan);
+        plugin
+    }
+
+    /// Whether it would do anything by itself. That of a module with nothing but rules would not.
+    pub(crate) fn is_useful(&self) -> bool {
+        let is_found = |ResolvedFile { file, .. }: &ResolvedFile<'_>| {
+            file.component.is_some()
+                || file.is_output_style()
+                || file.entry.target.starts_with("bin")
+        };
+        self.files.iter().any(is_found) || !self.hooks.is_empty() || !self.servers.is_empty()
+    }
+
+    fn add_files(&mut self, plan: &ResolvedPlan<'a>) {
+        for resolved @ ResolvedFile { file, .. } in &plan.files {
+            match why_left_out(plan, resolved) {
+                Some(phrase) => self.left_out.push(phrase),
+                None => self.files.push(resolved.clone()),
+            }
+            if let Some(agent) = file.component.as_ref().filter(|found| found.kind == Kind::Agent) {
+                let lost = AGENT_KEYS_LOST.iter();
+                let lost = lost.filter(|&&key| file.front_matter.fields.contains_key(key));
+                self.left_out.extend(lost.map(|key| format!("{key} of the agent {}", agent.name)));
+            }
+        }
+        let merged = plan.fragments.iter().map(|fragment| fragment.file.entry.target.as_str());
+        let merged = merged.filter(|target| ![settings::FILE, mcp::FILE].contains(target));
+        self.left_out.extend(merged.map(|target| format!("the entries merged into {target}")));
+    }
+
+    /// Of the settings, a plugin can have only the hooks.
+    fn add_settings(&mut self, plan: &ResolvedPlan<'a>) {
+        let mut settings = plan.settings();
+        for key in settings.as_object().into_iter().flat_map(Map::keys) {
+            match key.as_str() {
+                "hooks" | "$schema" => {}
+                "permissions" => self.left_out.push("permissions".to_owned()),
+                key => self.left_out.push(format!("the setting {key}")),
+            }
+        }
+        settings::retain_handlers(&mut settings, |event, handler| {
+            let has_shell = handler.get("args").is_none();
+            let moved = self.relocate(plan, handler, has_shell);
+            moved.map_err(|why| self.left_out.push(format!("a {event} hook, which {why}"))).is_ok()
+        });
+        self.hooks = settings["hooks"].as_object().cloned().unwrap_or_default();
+    }
+
+    fn add_servers(&mut self, plan: &ResolvedPlan<'a>) {
+        let servers = plan.merged(mcp::FILE)[mcp::KEY].as_object().cloned();
+        for (name, mut server) in servers.unwrap_or_default() {
+            match self.relocate(plan, &mut server, false) {
+                Ok(()) => drop(self.servers.insert(name, server)),
+                Err(why) => self.left_out.push(format!("the MCP server {name}, which {why}")),
+            }
         }
     }
-    let merged = plan.fragments.iter().map(|fragment| fragment.file.entry.target.as_str());
-    let merged = merged.filter(|target| ![settings::FILE, mcp::FILE].contains(target));
-    phrases.extend(merged.map(|target| format!("the entries merged into {target}")));
-    for key in plan.settings().as_object().into_iter().flat_map(Map::keys) {
-        match key.as_str() {
-            "hooks" | "$schema" => {}
-            "permissions" => phrases.push("permissions".to_owned()),
-            key => phrases.push(format!("the setting {key}")),
+
+    /// Points a hook or a server at the plugin's own files, or says why it cannot work in a plugin.
+    fn relocate(
+        &mut self,
+        plan: &ResolvedPlan<'_>,
+        entry: &mut Value,
+        has_shell: bool,
+    ) -> Result<(), String> {
+        let is_left_out = |target: &str| {
+            file_at(&plan.files, target).is_some_and(|file| why_left_out(plan, file).is_some())
+        };
+        for (key, value) in entry.as_object_mut().into_iter().flatten() {
+            let is_shell = has_shell && key == "command";
+            for text in strings_mut(value) {
+                if let Some(script) = folder::mentions(text).find(|path| is_left_out(path.target)) {
+                    return Err(format!("runs {}", script.target));
+                }
+                *text = folder::relocate(text, plugin::ROOT, is_shell, &mut |mention| {
+                    self.obtain(mention.target)
+                });
+                if let Some(name) = unanswered(plan, text) {
+                    return Err(format!("needs an answer for {name}"));
+                }
+            }
         }
+        Ok(())
     }
-    phrases.extend(hooks(&plan, &mut |_| true).1);
-    phrases.extend(servers(&plan, &mut |_| true).1);
-    phrases
+
+    /// Whether the plugin has the file at `target`. It cannot reach into another plugin, so it takes
+    /// a copy of a dependency's file.
+    fn obtain(&mut self, target: &str) -> bool {
+        if file_at(&self.files, target).is_none() {
+            let mut needed = self.catalog.closure(self.module).modules.into_iter();
+            let owner = needed.find(|module| module.file_at(target.into()).is_some());
+            let Some(plan) = owner.map(resolve) else { return false };
+            let file = file_at(&plan.files, target);
+            self.files.extend(file.filter(|file| why_left_out(&plan, file).is_none()).cloned());
+        }
+        file_at(&self.files, target).is_some()
+    }
+
+    /// Its files, by their paths in the plugin.
+    fn artefacts(self, owner: &str, published: &HashSet<&str>) -> Result<Vec<Artefact>> {
+        let Self { catalog, module, files, hooks, servers, .. } = self;
+        let mut files = files.iter().map(carried).collect_vec();
+        for (path, key, entries) in
+            [(plugin::HOOKS, "hooks", hooks), (mcp::FILE, mcp::KEY, servers)]
+        {
+            if !entries.is_empty() {
+                files.push(Artefact::json(path, &json!({ key: entries }))?);
+            }
+        }
+        let about = &module.manifest;
+        let manifest = Plugin {
+            name: module.name.to_string(),
+            version: Some(version(module, &files)),
+            description: Some(about.description.clone()),
+            author: Some(Person { name: about.author.as_deref().unwrap_or(owner).to_owned() }),
+            license: about.license.clone(),
+            keywords: Some(about.tags.clone()),
+            dependencies: dependencies(catalog, module, published),
+            ..Plugin::default()
+        };
+        files.push(Artefact::json(plugin::MANIFEST, &manifest)?);
+        Ok(files)
+    }
 }
 
 /// A plugin asks no questions, so only defaults fill its placeholders.
@@ -162,52 +265,8 @@ fn resolve(module: &Module) -> ResolvedPlan<'_> {
     module.resolve(Answers::new(&default))
 }
 
-fn plugin(
-    owner: &str,
-    catalog: &Catalog,
-    module: &Module,
-    published: &HashSet<&str>,
-) -> Result<Vec<Artefact>> {
-    let plan = resolve(module);
-    let mut files = plan.files.iter().filter_map(|file| carried(&plan, file)).collect_vec();
-    // A plugin cannot reach into another, so it gets a copy of each dependency's script that it runs.
-    let mut holds = |target: &str| {
-        let is_there = |files: &[Artefact]| files.iter().any(|file| file.path == target);
-        if !is_there(&files) {
-            let closure = catalog.closure(module);
-            let owner = closure.files().find(|(_, file)| file.entry.target.as_str() == target);
-            files.extend(owner.map(|(owner, _)| resolve(owner)).and_then(|plan| {
-                carried(
-                    &plan,
-                    plan.files
-                        .iter()
-                        .find(|resolved| resolved.file.entry.target.as_str() == target)?,
-                )
-            }));
-        }
-        is_there(&files)
-    };
-    let ((hooks, _), (servers, _)) = (hooks(&plan, &mut holds), servers(&plan, &mut holds));
-    for (path, key, entries) in
-        [(plugin::HOOKS, "hooks", hooks), (mcp::FILE, "mcpServers", servers)]
-    {
-        if !entries.is_empty() {
-            files.push(Artefact::json(path, &json!({ key: entries }))?);
-        }
-    }
-    let about = &module.manifest;
-    let manifest = Plugin {
-        name: module.name.to_string(),
-        version: Some(version(module, &files)),
-        description: Some(about.description.clone()),
-        author: Some(Person { name: about.author.as_deref().unwrap_or(owner).to_owned() }),
-        license: about.license.clone(),
-        keywords: Some(about.tags.clone()),
-        dependencies: dependencies(catalog, module, published),
-        ..Plugin::default()
-    };
-    files.push(Artefact::json(plugin::MANIFEST, &manifest)?);
-    Ok(files)
+fn file_at<'f, 'a>(files: &'f [ResolvedFile<'a>], target: &str) -> Option<&'f ResolvedFile<'a>> {
+    files.iter().find(|resolved| resolved.file.entry.target.as_str() == target)
 }
 
 /// The plugins that a module needs. A dependency that has none is replaced by what it needs itself.
@@ -249,73 +308,16 @@ fn why_left_out(plan: &ResolvedPlan<'_>, resolved: &ResolvedFile<'_>) -> Option<
     }
 }
 
-/// The file as the plugin holds it, if it does.
-fn carried(plan: &ResolvedPlan<'_>, resolved: &ResolvedFile<'_>) -> Option<Artefact> {
-    let ResolvedFile { file, content, .. } = resolved;
-    why_left_out(plan, resolved).is_none().then(|| {
-        let text = str::from_utf8(content).map(|text| relocate_prose(text, resolved));
-        let bytes = text.map_or_else(|_| content.to_vec(), String::into_bytes);
-        Artefact { executable: file.executable, ..Artefact::new(file.entry.target.as_str(), bytes) }
-    })
+/// The file as the plugin holds it.
+fn carried(resolved @ ResolvedFile { file, content, .. }: &ResolvedFile<'_>) -> Artefact {
+    let text = str::from_utf8(content).map(|text| relocate_prose(text, resolved));
+    let bytes = text.map_or_else(|_| content.to_vec(), String::into_bytes);
+    Artefact { executable: file.executable, ..Artefact::new(file.entry.target.as_str(), bytes) }
 }
 
 /// A placeholder that has no default and still stands in `text`.
 fn unanswered<'a>(plan: &'a ResolvedPlan<'_>, text: &str) -> Option<&'a str> {
     plan.unanswered.iter().map(|(_, name)| name.as_str()).find(|name| text.contains(name))
-}
-
-/// Tells whether the plugin has the file at a target.
-type Holds<'a> = &'a mut dyn FnMut(&str) -> bool;
-
-/// The module's hooks as a plugin registers them, and a phrase for each that it cannot.
-fn hooks(plan: &ResolvedPlan<'_>, holds: Holds<'_>) -> (Map<String, Value>, Vec<String>) {
-    let (mut settings, mut lost) = (plan.settings(), Vec::new());
-    settings::retain_handlers(&mut settings, |event, handler| {
-        let has_shell = handler.get("args").is_none();
-        let moved = relocate_entry(plan, handler, has_shell, holds);
-        moved.map_err(|why| lost.push(format!("a {event} hook, which {why}"))).is_ok()
-    });
-    (settings["hooks"].as_object().cloned().unwrap_or_default(), lost)
-}
-
-/// The module's MCP servers as a plugin starts them, and a phrase for each that it cannot.
-fn servers(plan: &ResolvedPlan<'_>, holds: Holds<'_>) -> (Map<String, Value>, Vec<String>) {
-    let mut servers = plan.merged(mcp::FILE)["mcpServers"].as_object().cloned().unwrap_or_default();
-    let mut lost = Vec::new();
-    servers.retain(|name, server| {
-        let moved = relocate_entry(plan, server, false, holds);
-        moved.map_err(|why| lost.push(format!("the MCP server {name}, which {why}"))).is_ok()
-    });
-    (servers, lost)
-}
-
-/// Points a hook or a server at the plugin's own files, or says why it cannot work in a plugin.
-fn relocate_entry(
-    plan: &ResolvedPlan<'_>,
-    entry: &mut Value,
-    has_shell: bool,
-    holds: Holds<'_>,
-) -> Result<(), String> {
-    let is_left_out = |target: &str| {
-        let file = plan.files.iter().find(|resolved| resolved.file.entry.target.as_str() == target);
-        file.is_some_and(|file| why_left_out(plan, file).is_some())
-    };
-    for (key, value) in entry.as_object_mut().into_iter().flatten() {
-        let is_shell = has_shell && key == "command";
-        for text in strings_mut(value) {
-            if let Some(script) = folder::mentions(text).find(|mention| is_left_out(mention.target))
-            {
-                return Err(format!("runs {}", script.target));
-            }
-            *text = folder::relocate(text, plugin::ROOT, is_shell, &mut |mention| {
-                holds(mention.target)
-            });
-            if let Some(name) = unanswered(plan, text) {
-                return Err(format!("needs an answer for {name}"));
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Points a prompt at the scripts, the references and the agents that its plugin holds.

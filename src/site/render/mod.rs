@@ -16,6 +16,9 @@ pub(crate) use artefact::Artefact;
 /// The built-in categories in their order, then the others by name.
 fn by_category<'a>(modules: impl Iterator<Item = &'a Module>) -> Vec<(&'a str, Vec<&'a Module>)> {
     let groups = modules.into_group_map_by(|module| module.manifest.category.as_str());
-    let rank = |name| CATEGORIES.iter().position(|&known| known == name).unwrap_or(usize::MAX);
-    groups.into_iter().sorted_by_key(|&(name, _)| (rank(name), name)).collect()
+    groups.into_iter().sorted_by_key(|&(name, _)| (category_rank(name), name)).collect()
+}
+
+fn category_rank(name: &str) -> usize {
+    CATEGORIES.iter().position(|&known| known == name).unwrap_or(usize::MAX)
 }

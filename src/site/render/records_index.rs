@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde_json::json;
 
 use crate::base::text::{markdown, template, url_path};
 use crate::model::records::{
@@ -16,24 +16,11 @@ use crate::model::records::{
 
 const LATEST_INTERVIEWS: usize = 5;
 
-#[derive(Debug, Serialize)]
-struct Index {
-    ideas: Table,
-    experiments: Table,
-    signals: Table,
-    interviews: Table,
-    new: usize,
-    clustered: usize,
-    promoted: usize,
-    dismissed: usize,
-}
-
-#[derive(Debug, Serialize)]
-struct Table {
-    /// All records of the type, listed or not.
-    count: usize,
-    rows: String,
-}
+// The columns of each table.
+const IDEA: &[&str] = &["id", "title", "status", "shape", "score_total", "next"];
+const EXPERIMENT: &[&str] = &["id", "idea", "method", "status", "deadline"];
+const SIGNAL: &[&str] = &["id", "title", "evidence", "status", "cluster"];
+const INTERVIEW: &[&str] = &["date", "segment", "channel", "file"];
 
 /// INDEX.md from `# Idea engine index` on.
 pub(crate) fn render(records: &Records) -> anyhow::Result<String> {
@@ -44,39 +31,30 @@ pub(crate) fn render(records: &Records) -> anyhow::Result<String> {
         (rank::<ExperimentStatus>(one), one.shown("deadline"), id(one))
     });
     let signals = (records.of(RecordKind::Signal))
-        .filter(|one| matches!(one.status(), Some(SignalStatus::New | SignalStatus::Clustered)))
+        .filter(|signal| signal.is_open_signal())
         .sorted_by_cached_key(|signal| (highest(signal, "evidence"), id(signal)));
     let interviews = (records.of(RecordKind::Interview))
         .sorted_by_cached_key(|one| Reverse((one.shown("date"), one.source.path.as_str())))
         .take(LATEST_INTERVIEWS);
 
-    let table = |kind, rows| Table { count: records.of(kind).count(), rows };
+    // The count is that of all records of the type, listed or not.
+    let table = |kind, listed: Vec<&Record>, columns: &[&str]| {
+        let rows: String = listed.par_iter().map(|record| row(record, columns)).collect();
+        json!({ "count": records.of(kind).count(), "rows": rows })
+    };
     let statuses: Vec<SignalStatus> =
         records.of(RecordKind::Signal).filter_map(Record::status).collect();
     let with = |status: SignalStatus| statuses.iter().filter(|&own| *own == status).count();
-    let index = Index {
-        ideas: table(
-            RecordKind::Idea,
-            rows(ideas, &["id", "title", "status", "shape", "score_total", "next"]),
-        ),
-        experiments: table(
-            RecordKind::Experiment,
-            rows(experiments, &["id", "idea", "method", "status", "deadline"]),
-        ),
-        signals: table(
-            RecordKind::Signal,
-            rows(signals, &["id", "title", "evidence", "status", "cluster"]),
-        ),
-        interviews: table(
-            RecordKind::Interview,
-            rows(interviews, &["date", "segment", "channel", "file"]),
-        ),
-        new: with(SignalStatus::New),
-        clustered: with(SignalStatus::Clustered),
-        promoted: with(SignalStatus::Promoted),
-        dismissed: with(SignalStatus::Dismissed),
-    };
-    Ok(template!("text/records_index.md").render(&index)?)
+    Ok(template!("text/records_index.md").render(&json!({
+        "ideas": table(RecordKind::Idea, ideas.collect(), IDEA),
+        "experiments": table(RecordKind::Experiment, experiments.collect(), EXPERIMENT),
+        "signals": table(RecordKind::Signal, signals.collect(), SIGNAL),
+        "interviews": table(RecordKind::Interview, interviews.collect(), INTERVIEW),
+        "new": with(SignalStatus::New),
+        "clustered": with(SignalStatus::Clustered),
+        "promoted": with(SignalStatus::Promoted),
+        "dismissed": with(SignalStatus::Dismissed),
+    }))?)
 }
 
 /// Known statuses in their order, then any other.
@@ -91,10 +69,6 @@ fn highest(record: &Record, key: &str) -> Reverse<u64> {
 
 fn id(record: &Record) -> (&str, u64) {
     RecordId::sort_key(record.id().unwrap_or_default())
-}
-
-fn rows<'a>(records: impl Iterator<Item = &'a Record>, columns: &[&str]) -> String {
-    records.collect_vec().par_iter().map(|record| row(record, columns)).collect()
 }
 
 /// The columns are fields. `id` is a link to the record, and so is `file`, which shows its path.

@@ -2,7 +2,6 @@
 //! `templates/`.
 
 use anyhow::Result;
-use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use minijinja::value::Serde;
 use serde::Serialize;
@@ -11,7 +10,7 @@ use tera::{Context, ErrorKind, Kwargs, State, Tera};
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::text::{self, Template, template};
 use crate::site::markdown::escape;
-use crate::site::publication::{INVALID_TEMPLATE, Publication};
+use crate::site::publication::{INVALID_TEMPLATE, Pages, Publication};
 
 const HTML: &str = "html/";
 const TEXT: &str = "text/site/";
@@ -72,35 +71,34 @@ const BUILT_IN: &[Template] = &[
 ];
 
 #[derive(Debug)]
-pub(crate) struct Theme {
+pub(crate) struct Theme<'a> {
     html: Tera,
     text: minijinja::Environment<'static>,
-    /// The root's own, by their path from the root.
-    overrides: Vec<Source>,
-    folder: Utf8PathBuf,
-}
-
-/// Which engine or folder a path below `templates/` belongs to, and its name there.
-fn classify(path: &str) -> Option<(&'static str, &str)> {
-    let nested =
-        [HTML, TEXT, ASSETS].into_iter().find_map(|kind| Some((kind, path.strip_prefix(kind)?)));
-    nested.or(path.ends_with(".html").then_some((HTML, path)))
+    /// These have the root's own templates.
+    pages: &'a Pages,
 }
 
 /// Whether a root has templates or HTML pages of its own. Only those can fail to render, or link to
 /// something that the site does not have.
-pub(crate) fn has_own_markup(publication: &Publication) -> bool {
-    Overrides::of(publication).has_templates() || !publication.pages.static_html.is_empty()
+pub(crate) fn has_own_markup(Publication { pages, .. }: &Publication) -> bool {
+    own(pages, HTML).chain(own(pages, TEXT)).next().is_some() || !pages.static_html.is_empty()
 }
 
-impl Theme {
-    pub(crate) fn load(publication: &Publication) -> Result<Self> {
-        let overrides = publication.pages.templates.clone();
+pub(super) fn has_own_icon(pages: &Pages) -> bool {
+    own(pages, ASSETS).any(|(name, _)| name == "icon.svg")
+}
+
+/// Each file of `assets/` with its text. Of two with one name the later counts.
+pub(super) fn assets(pages: &Pages) -> impl Iterator<Item = (&str, &str)> {
+    all(pages, ASSETS)
+}
+
+impl<'a> Theme<'a> {
+    pub(crate) fn load(pages: &'a Pages) -> Result<Self> {
         let (mut html, mut text) = (Tera::new(), text::environment()?);
-        let own_files = Overrides::of(publication);
         let built_in =
             built_in(HTML).map(|(name, text)| (format!("{BUILT_IN_PREFIX}{name}"), text));
-        let own = own_files.own(HTML).map(|(name, text)| (name.to_owned(), text));
+        let own = own(pages, HTML).map(|(name, source)| (name.to_owned(), source.text.as_str()));
         html.register_filter("url", |text: &str, _: Kwargs, _: &State<'_>| text::url_path(text));
         html.register_filter("thousands", |number: u64, _: Kwargs, _: &State<'_>| {
             thousands(number)
@@ -109,8 +107,7 @@ impl Theme {
             tera::Value::safe_string(&breakable(text))
         });
         html.set_fallback_prefixes([BUILT_IN_PREFIX])?;
-        html.add_raw_templates(built_in.chain(own))
-            .map_err(|error| own_files.html_fault(&error))?;
+        html.add_raw_templates(built_in.chain(own)).map_err(|error| html_fault(pages, &error))?;
         text.add_filter("xml", escape);
         text.add_filter("code", text::code);
         text.add_filter("cell", |code: &str| text::code(code).replace('|', r"\|"));
@@ -118,34 +115,21 @@ impl Theme {
             let (label, url) = (link.get_attr("text")?, link.get_attr("url")?);
             Ok::<_, minijinja::Error>(text::link(label.as_str().unwrap_or_default(), url.as_str()))
         });
-        for (name, source) in own_files.all(TEXT) {
+        for (name, source) in all(pages, TEXT) {
             text.add_template_owned(name.to_owned(), source.to_owned())
-                .map_err(|error| own_files.text_fault(&error))?;
+                .map_err(|error| text_fault(pages, &error))?;
         }
-        Ok(Self { html, text, overrides, folder: own_files.folder.to_owned() })
-    }
-
-    fn own_files(&self) -> Overrides<'_> {
-        Overrides { folder: &self.folder, sources: &self.overrides }
+        Ok(Self { html, text, pages })
     }
 
     pub(super) fn html(&self, name: &str, context: &impl Serialize) -> Result<String> {
         let rendered = self.html.render(name, &Context::from_serialize(context)?);
-        Ok(rendered.map_err(|error| self.own_files().html_fault(&error))?)
+        Ok(rendered.map_err(|error| html_fault(self.pages, &error))?)
     }
 
     pub(super) fn text(&self, name: &str, context: &impl Serialize) -> Result<String> {
         let rendered = self.text.get_template(name)?.render(Serde(context));
-        Ok(rendered.map_err(|error| self.own_files().text_fault(&error))?)
-    }
-
-    /// Each file of `assets/` with its text. Of two with one name the later counts.
-    pub(super) fn assets(publication: &Publication) -> impl Iterator<Item = (&str, &str)> {
-        Overrides::of(publication).all(ASSETS)
-    }
-
-    pub(super) fn has_own_icon(&self) -> bool {
-        self.own_files().own(ASSETS).any(|(name, _)| name == "icon.svg")
+        Ok(rendered.map_err(|error| text_fault(self.pages, &error))?)
     }
 }
 
@@ -172,67 +156,43 @@ fn built_in<'a>(kind: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> 
         .filter_map(move |template| Some((template.name.strip_prefix(kind)?, template.source)))
 }
 
-/// The root's own templates, as names and texts.
-#[derive(Clone, Copy)]
-struct Overrides<'a> {
-    folder: &'a Utf8Path,
-    sources: &'a [Source],
+/// The root's own templates of one kind, each with its name. One for HTML may also lie directly in
+/// `templates/`.
+fn own<'a>(pages: &'a Pages, kind: &'static str) -> impl Iterator<Item = (&'a str, &'a Source)> {
+    pages.templates.iter().filter_map(move |source| {
+        let path = source.path.strip_prefix(&pages.template_folder).ok()?.as_str();
+        let is_loose = || ![TEXT, ASSETS].iter().any(|other| path.starts_with(other));
+        let loose = (kind == HTML && path.ends_with(".html") && is_loose()).then_some(path);
+        Some((path.strip_prefix(kind).or(loose)?, source))
+    })
 }
 
-impl<'a> Overrides<'a> {
-    fn of(publication: &'a Publication) -> Self {
-        Self { folder: &publication.pages.template_folder, sources: &publication.pages.templates }
-    }
+fn all<'a>(pages: &'a Pages, kind: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    built_in(kind).chain(own(pages, kind).map(|(name, source)| (name, source.text.as_str())))
+}
 
-    fn named(self, kind: &'static str) -> impl Iterator<Item = (&'a str, &'a Source)> {
-        self.sources.iter().filter_map(move |source| {
-            let (found, name) = classify(source.path.strip_prefix(self.folder).ok()?.as_str())?;
-            (found == kind).then_some((name, source))
-        })
-    }
-
-    fn own(self, kind: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.named(kind).map(|(name, source)| (name, source.text.as_str()))
-    }
-
-    fn has_templates(self) -> bool {
-        [HTML, TEXT].into_iter().any(|kind| self.own(kind).next().is_some())
-    }
-
-    fn all(self, kind: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        built_in(kind).chain(self.own(kind))
-    }
-
-    fn html_fault(self, error: &tera::Error) -> Diagnostic {
-        match error.kind() {
-            ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
-                self.fault(HTML, report.filename(), report.span().range.clone(), report.message())
-            }
-            ErrorKind::MissingParent { current, .. } => {
-                self.fault(HTML, current, 0..0, &error.to_string())
-            }
-            _ => self.fault(HTML, "", 0..0, &error.to_string()),
+fn html_fault(pages: &Pages, error: &tera::Error) -> Diagnostic {
+    match error.kind() {
+        ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
+            fault(pages, HTML, report.filename(), report.span().range.clone(), report.message())
         }
-    }
-
-    fn text_fault(self, error: &minijinja::Error) -> Diagnostic {
-        self.fault(
-            TEXT,
-            error.name().unwrap_or_default(),
-            error.range().unwrap_or_default(),
-            &error.to_string(),
-        )
-    }
-
-    fn fault(self, kind: &'static str, name: &str, span: Span, why: &str) -> Diagnostic {
-        let help = "fix the template, or remove it to get the built-in one back";
-        match self.named(kind).find(|&(own, _)| own == name) {
-            Some((_, source)) => INVALID_TEMPLATE.at_span(source, span, why, help),
-            None => INVALID_TEMPLATE.for_file(
-                self.folder,
-                format!("{name}: {why}").trim_start_matches(": "),
-                help,
-            ),
+        ErrorKind::MissingParent { current, .. } => {
+            fault(pages, HTML, current, 0..0, &error.to_string())
         }
+        _ => fault(pages, HTML, "", 0..0, &error.to_string()),
     }
+}
+
+fn text_fault(pages: &Pages, error: &minijinja::Error) -> Diagnostic {
+    let (name, span) = (error.name().unwrap_or_default(), error.range().unwrap_or_default());
+    fault(pages, TEXT, name, span, &error.to_string())
+}
+
+fn fault(pages: &Pages, kind: &'static str, name: &str, span: Span, why: &str) -> Diagnostic {
+    let help = "fix the template, or remove it to get the built-in one back";
+    if let Some((_, source)) = own(pages, kind).find(|&(own, _)| own == name) {
+        return INVALID_TEMPLATE.at_span(source, span, why, help);
+    }
+    let message = format!("{name}: {why}");
+    INVALID_TEMPLATE.for_file(&pages.template_folder, message.trim_start_matches(": "), help)
 }

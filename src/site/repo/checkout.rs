@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::forge::Forge;
 use super::history::{self, History};
-use super::listing::{CommitListing, Depth};
+use super::listing::{CommitListing, Depth, pathspec};
 use super::provenance::Provenance;
 use super::reference::Reference;
 use crate::base::fs;
@@ -130,10 +130,7 @@ impl Repo {
     /// The files at or below `paths` that differ from the commit or are not in it. All paths start
     /// at the top of the repository.
     pub(crate) fn uncommitted(&self, paths: &[Utf8PathBuf]) -> HashSet<Utf8PathBuf> {
-        let command =
-            ["--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "-uall", "--"];
-        let paths = paths.iter().map(|path| if path == "" { "." } else { path.as_str() });
-        let status = self.git.run(&command.into_iter().chain(paths).collect_vec());
+        let status = self.run_on(&["status", "--porcelain", "-z", "--no-renames", "-uall"], paths);
         let status = status.unwrap_or_default();
         status.split('\0').filter_map(|entry| entry.get("XY ".len()..)).map(Into::into).collect()
     }
@@ -147,8 +144,7 @@ impl Repo {
 
     /// Whether what the reference `written` names changed after `diagram` last did.
     pub(crate) fn has_moved_on(&self, diagram: &Utf8Path, written: &str) -> bool {
-        let reference = Reference::parse(written);
-        self.history().is_some_and(|history| history.has_moved_on(diagram, &reference))
+        self.history().is_some_and(|history| history.has_moved_on(diagram, written))
     }
 
     /// Whether anything at or below these root-relative paths differs from what git last put there
@@ -160,10 +156,12 @@ impl Repo {
         {
             return None;
         }
-        let command = ["--literal-pathspecs", "ls-files", "--modified", "--others", "--"];
-        let paths = paths.iter().map(|path| if path == "" { "." } else { path.as_str() });
-        let edited = self.git.run(&command.into_iter().chain(paths).collect_vec()).ok()?;
-        Some(!edited.is_empty())
+        Some(!self.run_on(&["ls-files", "--modified", "--others"], paths)?.is_empty())
+    }
+
+    fn run_on(&self, command: &[&str], paths: &[Utf8PathBuf]) -> Option<String> {
+        let paths = paths.iter().map(pathspec).collect_vec();
+        self.git.run(&[&["--literal-pathspecs"], command, &["--"], &paths].concat()).ok()
     }
 
     fn history(&self) -> Option<&History> {
@@ -176,7 +174,6 @@ impl Repo {
         Some(self.listing.get_or_init(|| {
             let mut listing = CommitListing::default();
             let paths = self.paths.iter().map(|path| head.full_path(path)).collect_vec();
-            let paths = paths.iter().map(|path| path.as_str()).collect_vec();
             listing.add(&self.git, &head.sha, &paths, Depth::Recursive);
             listing
         }))

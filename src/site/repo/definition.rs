@@ -5,6 +5,8 @@
 
 use camino::Utf8Path;
 
+use crate::base::text::is_word_char;
+
 /// The endings of the languages whose definitions are known.
 #[rustfmt::skip]
 const LANGUAGES: [&str; 14] = [
@@ -46,7 +48,7 @@ pub(super) fn is_required(path: &Utf8Path, content: &str, word: &str) -> bool {
         shebang.split(|c: char| !c.is_alphabetic()).find(|name| INTERPRETERS.contains(name));
     let ending = path.extension().filter(|ending| LANGUAGES.contains(ending));
     let Some(language) = ending.or(interpreter) else { return false };
-    word.chars().all(|c| is_word(c) || (c == '-' && language.ends_with("sh")))
+    word.chars().all(|c| is_word_char(c) || (c == '-' && language.ends_with("sh")))
 }
 
 /// Judges a name by the lines above it, and by the text on either side of it in its own line.
@@ -67,7 +69,8 @@ fn in_line(before: &str, after: &str) -> Occurrence {
     }
     // An option, as in `declare -r`, is no word.
     let parts = before.split_whitespace().filter(|part| !part.starts_with('-'));
-    let words = parts.flat_map(|part| part.split(|c| !is_word(c))).filter(|word| !word.is_empty());
+    let words =
+        parts.flat_map(|part| part.split(|c| !is_word_char(c))).filter(|word| !word.is_empty());
     let words = Vec::from_iter(words);
     let is_indented = before.starts_with(char::is_whitespace);
     // Anything may stand before the keyword, and a list of variables may follow it.
@@ -76,7 +79,7 @@ fn in_line(before: &str, after: &str) -> Occurrence {
             && !before.rsplit(words[at]).next()?.contains(['=', ':', '(', '<', ';']);
         (is_listed || at + 1 == words.len()).then_some(words[at])
     });
-    let starts_with_code = before.trim_start().chars().next().is_none_or(is_word);
+    let starts_with_code = before.trim_start().chars().next().is_none_or(is_word_char);
     let is_first = starts_with_code && words.iter().all(|word| MODIFIERS.contains(word));
     if keyword.is_none() && !is_first {
         return Occurrence::Mention;
@@ -114,8 +117,4 @@ fn ends_in_comment(code: &str) -> bool {
     let in_block = code.rfind("/*").is_some_and(|at| starts_line(at) && !code[at..].contains("*/"));
     let docstring = code.rfind("\"\"\"").filter(|_| code.matches("\"\"\"").count() % 2 == 1);
     in_block || docstring.is_some_and(starts_line)
-}
-
-pub(super) fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
 }

@@ -7,24 +7,24 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use jiff::Timestamp;
 
+use super::listing::pathspec;
 use super::reference::Reference;
 use crate::base::git::{FileChange, Git};
 
 #[derive(Debug, Default)]
-pub(super) struct History(HashMap<Utf8PathBuf, LastChange>);
+pub(super) struct History(HashMap<Utf8PathBuf, Touch>);
 
 /// A commit that touched a path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct LastChange {
+#[derive(Debug)]
+struct Touch {
     /// How many commits of the log are newer. Dates cannot tell, since many commits share one.
     age: usize,
-    pub(crate) time: Timestamp,
+    time: Timestamp,
 }
 
 impl History {
     pub(super) fn read(git: &Git, is_shallow: bool, paths: &[Utf8PathBuf]) -> Self {
-        let paths = paths.iter().map(|path| if path == "" { "." } else { path.as_str() });
-        let args = Vec::from_iter(["HEAD", "--"].into_iter().chain(paths));
+        let args = Vec::from_iter(["HEAD", "--"].into_iter().chain(paths.iter().map(pathspec)));
         let (mut changes, mut newer, mut age) = (HashMap::new(), String::new(), 0);
         git.visit_changes("%H %ct %P", &args, |FileChange { commit, path, .. }| {
             if commit != newer {
@@ -39,7 +39,7 @@ impl History {
                     if changes.contains_key(path) {
                         break;
                     }
-                    changes.insert(path.to_owned(), LastChange { age, time });
+                    changes.insert(path.to_owned(), Touch { age, time });
                 }
             }
             ControlFlow::Continue(())
@@ -47,14 +47,15 @@ impl History {
         Self(changes)
     }
 
-    pub(super) fn last_change(&self, path: &Utf8Path) -> Option<LastChange> {
-        self.0.get(path).copied()
+    pub(super) fn last_change(&self, path: &Utf8Path) -> Option<Timestamp> {
+        self.0.get(path).map(|change| change.time)
     }
 
-    /// Whether anything that `reference` names changed after `diagram` last did.
-    pub(super) fn has_moved_on(&self, diagram: &Utf8Path, reference: &Reference) -> bool {
-        let Some(drawn) = self.last_change(diagram) else { return false };
-        if let Some(change) = self.last_change(&reference.path) {
+    /// Whether anything that the reference `written` names changed after `diagram` last did.
+    pub(super) fn has_moved_on(&self, diagram: &Utf8Path, written: &str) -> bool {
+        let Some(drawn) = self.0.get(diagram) else { return false };
+        let reference = Reference::parse(written);
+        if let Some(change) = self.0.get(&reference.path) {
             return change.age < drawn.age;
         }
         let Some((folder, glob)) = reference.glob() else { return false };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use crate::base::git::Git;
@@ -28,15 +28,15 @@ pub(super) enum Depth {
 }
 
 impl CommitListing {
-    pub(super) fn add(&mut self, git: &Git, commit: &str, paths: &[&str], depth: Depth) {
+    pub(super) fn add(&mut self, git: &Git, commit: &str, paths: &[Utf8PathBuf], depth: Depth) {
         let flags = if depth == Depth::Recursive { "-trz" } else { "-tz" };
         let command = ["--literal-pathspecs", "ls-tree", flags, "--full-tree", commit, "--"];
         // Git compares each entry with each path, so it is given the folder and not its many files.
-        let paths = paths.iter().map(|&path| match depth {
-            Depth::Siblings => &path[..path.rfind('/').map_or(0, |slash| slash + 1)],
-            Depth::Recursive => path,
+        let paths = paths.iter().map(|path| match (depth, path.as_str().rfind('/')) {
+            (Depth::Siblings, Some(slash)) => &path.as_str()[..=slash],
+            (Depth::Siblings, None) => ".",
+            (Depth::Recursive, _) => pathspec(path),
         });
-        let paths = paths.map(|path| if path.is_empty() { "." } else { path });
         for paths in &paths.unique().chunks(PATHS_PER_CALL) {
             let listing = git.run(&command.into_iter().chain(paths).collect_vec());
             self.0.extend(listing.unwrap_or_default().split('\0').filter_map(|entry| {
@@ -58,4 +58,9 @@ impl CommitListing {
         let paths = self.0.range(start.clone()..).map(|(path, _)| path.as_str());
         paths.map_while(move |path| path.strip_prefix(&start)).filter(|path| !path.is_empty())
     }
+}
+
+/// A path as git takes it, which refuses an empty one.
+pub(super) fn pathspec(path: &impl AsRef<str>) -> &str {
+    if path.as_ref().is_empty() { "." } else { path.as_ref() }
 }

@@ -34,8 +34,7 @@ impl Repo {
                 fresh.into_iter().map(|reference| (reference.clone(), found.remove(reference))),
             );
         }
-        let mut pins = HashMap::new();
-        let mut unpinned = Vec::new();
+        let (mut pins, mut unpinned) = (HashMap::new(), Vec::new());
         for reference in &references {
             match &urls[reference] {
                 Some(url) => drop(pins.insert(reference.clone(), Ok(Pin::Url(url.clone())))),
@@ -44,26 +43,25 @@ impl Repo {
         }
         let mut suggestions = 0..MAX_SUGGESTIONS;
         for (path, references) in by_path(&unpinned) {
-            let pin = if self.forge().and(self.head()).is_some() {
-                Pin::Uncommitted
-            } else {
-                Pin::NoForge
-            };
+            let pin = self.forge().and(self.head()).map_or(Pin::NoForge, |_| Pin::Uncommitted);
             let full = self.head().map_or_else(|| path.to_owned(), |head| head.full_path(path));
-            let found = if full.starts_with("..") {
-                let message = format!("`{path}` is outside the repository");
-                vec![Err(Missing::path(message, "name a path inside it")); references.len()]
-            } else if tree.exists(path) {
-                find_fragments(tree, path, &references)
-            } else {
-                let may_suggest = suggestions.next().is_some();
-                references
-                    .iter()
-                    .map(|reference| find_matches(tree, reference, may_suggest))
-                    .collect()
-            };
-            let found = found.into_iter().map(|found| found.map(|()| pin.clone()));
-            pins.extend(references.into_iter().cloned().zip(found));
+            let is_outside = full.starts_with("..");
+            let exists = !is_outside && tree.exists(path);
+            let may_suggest = !is_outside && !exists && suggestions.next().is_some();
+            let is_read = exists && references.iter().any(|reference| reference.fragment.is_some());
+            let source = is_read.then(|| tree.source(path).ok()).flatten();
+            let text = source.as_ref().map(|source| Text::new(path, &source.text));
+            for reference in references {
+                let found = if is_outside {
+                    let message = format!("`{path}` is outside the repository");
+                    Err(Missing::path(message, "name a path inside it"))
+                } else if exists {
+                    find_fragment(reference, text.as_ref())
+                } else {
+                    find_matches(tree, reference, may_suggest)
+                };
+                pins.insert(reference.clone(), found.map(|()| pin.clone()));
+            }
         }
         pins
     }
@@ -75,23 +73,18 @@ impl Repo {
     ) -> Option<HashMap<&'r Reference, String>> {
         let (forge, head) = (self.forge()?, self.head()?);
         let mut listing = CommitListing::default();
+        let named = references.iter().map(|reference| head.full_path(&reference.path));
         let globbed =
-            references.iter().filter_map(|reference| Some(reference.glob()?.0)).collect_vec();
-        for (paths, depth) in [
-            (references.iter().map(|reference| &reference.path).collect_vec(), Depth::Siblings),
-            (globbed.iter().collect_vec(), Depth::Recursive),
-        ] {
-            let paths = paths.into_iter().map(|path| head.full_path(path));
-            let paths = paths
-                .filter(|path| !path.starts_with("..") && !path.as_str().contains('\0'))
-                .collect_vec();
-            listing.add(
-                &self.git,
-                &head.sha,
-                &paths.iter().map(|path| path.as_str()).collect_vec(),
-                depth,
-            );
-        }
+            references.iter().filter_map(|reference| Some(head.full_path(&reference.glob()?.0)));
+        let can_exist =
+            |path: &Utf8PathBuf| !path.starts_with("..") && !path.as_str().contains('\0');
+        listing.add(&self.git, &head.sha, &named.filter(can_exist).collect_vec(), Depth::Siblings);
+        listing.add(
+            &self.git,
+            &head.sha,
+            &globbed.filter(can_exist).collect_vec(),
+            Depth::Recursive,
+        );
         let object = |path: &Utf8Path| listing.get(&head.full_path(path));
         let with_lines = references.iter().filter(|reference| reference.fragment.is_some());
         let files = with_lines
@@ -131,27 +124,14 @@ fn by_path<'r>(references: &[&'r Reference]) -> Vec<(&'r Utf8Path, Vec<&'r Refer
     groups.into_iter().sorted_by_key(|&(path, _)| path).collect()
 }
 
-/// Looks for each reference's fragment in the file or folder that they all name.
-fn find_fragments(
-    tree: &dyn FileTree,
-    path: &Utf8Path,
-    references: &[&Reference],
-) -> Vec<Result<(), Missing>> {
-    let source = references
-        .iter()
-        .any(|reference| reference.fragment.is_some())
-        .then(|| tree.source(path).ok());
-    let source = source.flatten();
-    let text = source.as_ref().map(|source| Text::new(path, &source.text));
-    let find = |reference: &&Reference| match (&reference.fragment, &text) {
-        (None, _) => Ok(()),
-        (Some(fragment), Some(text)) => text.locate(fragment).map(drop),
-        (Some(_), None) => {
-            let message = format!("`{path}` is not a text file, so it has no lines");
-            Err(Missing::fragment(message, "drop the `#` part"))
-        }
+/// Looks for a reference's fragment in the `text` of its file, which exists.
+fn find_fragment(reference: &Reference, text: Option<&Text<'_>>) -> Result<(), Missing> {
+    let Some(fragment) = &reference.fragment else { return Ok(()) };
+    let Some(text) = text else {
+        let message = format!("`{}` is not a text file, so it has no lines", reference.path);
+        return Err(Missing::fragment(message, "drop the `#` part"));
     };
-    references.iter().map(find).collect()
+    text.locate(fragment).map(drop)
 }
 
 /// Looks for a reference whose path does not exist as it is written, and so can only be a glob.

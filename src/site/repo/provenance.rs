@@ -5,9 +5,8 @@ use jiff::Timestamp;
 
 use super::checkout::HeadCommit;
 use super::forge::Forge;
-use super::history::{History, LastChange};
+use super::history::History;
 use super::listing::CommitListing;
-use super::reference::Reference;
 
 /// Git's answers as plain data, so that the code which shows them cannot start git.
 #[derive(Debug, Clone, Copy)]
@@ -20,15 +19,14 @@ pub(crate) struct Provenance<'a> {
 }
 
 impl Provenance<'_> {
-    /// The last commit that touched a root-relative file or folder, where history shows it.
-    pub(crate) fn last_change(&self, path: &Utf8Path) -> Option<LastChange> {
+    /// When a commit last touched a root-relative file or folder, where history shows it.
+    pub(crate) fn last_change(&self, path: &Utf8Path) -> Option<Timestamp> {
         self.history?.last_change(path)
     }
 
     /// Whether what the reference `written` names changed after `diagram` last did.
     pub(crate) fn has_moved_on(&self, diagram: &Utf8Path, written: &str) -> bool {
-        let reference = Reference::parse(written);
-        self.history.is_some_and(|history| history.has_moved_on(diagram, &reference))
+        self.history.is_some_and(|history| history.has_moved_on(diagram, written))
     }
 
     /// The pinned address of a file or folder below the root, if the commit has it.

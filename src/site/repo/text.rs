@@ -7,10 +7,10 @@ use std::ops::RangeInclusive;
 use camino::Utf8Path;
 use itertools::Itertools;
 
-use super::definition::{self, Occurrence, is_word};
+use super::definition::{self, Occurrence};
 use super::reference::{FragmentLines, Missing, PlaceInFile};
 use crate::base::diagnostic::suggest;
-use crate::base::text::{Spanned, count};
+use crate::base::text::{Spanned, count, is_word_char};
 use crate::site::markdown::Outline;
 
 /// How many of a file's words are compared with a missing one, in order to suggest another.
@@ -113,7 +113,7 @@ impl<'a> Text<'a> {
             let line = self.line_at(start);
             let before = self.content.get(self.line_start(line)..start)?;
             let after = self.content[start..self.line_start(line + 1)].strip_prefix(word)?;
-            let is_whole = !before.ends_with(is_word) && !after.starts_with(is_word);
+            let is_whole = !before.ends_with(is_word_char) && !after.starts_with(is_word_char);
             let above = &self.content[..self.line_start(line)];
             is_whole.then(|| (definition::occurrence(above, before, after), line))
         });
@@ -135,7 +135,7 @@ impl<'a> Text<'a> {
 
 /// Each run of letters, digits and underscores, with the byte at which it starts.
 fn runs(text: &str) -> impl Iterator<Item = (&str, usize)> {
-    let runs = Spanned::new(text).split(|c| !is_word(c)).filter(|run| !run.is_empty());
+    let runs = Spanned::new(text).split(|c| !is_word_char(c)).filter(|run| !run.is_empty());
     runs.map(|run| (run.as_str(), run.span().start))
 }
 

@@ -247,3 +247,55 @@ fn a_plugin_has_its_own_licence_or_else_its_repositorys() {
         assert_has(&sandbox, &format!("modules/{name}.md"), &[&format!("- Licence: {licence}\n")]);
     }
 }
+
+#[test]
+fn nothing_of_a_rejected_plugin_is_shown_as_loaded() {
+    let sandbox = Sandbox::new();
+    let hooks = json!({ "Stop": [{ "hooks": [{ "type": "command", "command": "true" }] }] });
+    sandbox
+        .file(".claude-plugin/plugin.json", r#"{ "name": "p", "version": 1 }"#)
+        .file("skills/go/SKILL.md", prompt(""))
+        .file("hooks/hooks.json", json!({ "hooks": hooks }).to_string())
+        .file(".mcp.json", r#"{ "db": { "command": "db" } }"#)
+        .run(BUILD)
+        .code(1);
+    assert_has(
+        &sandbox,
+        "modules/p.md",
+        &[
+            "- Tokens in every session: 0\n",
+            "(not loaded: Claude Code rejects the plugin): Works.",
+            "(does not run, because Claude Code rejects the plugin)",
+            "(does not start, because Claude Code rejects the plugin)",
+        ],
+    );
+    assert_has(
+        &sandbox,
+        "modules/p/index.html",
+        &["None of these runs, because Claude Code rejects"],
+    );
+    assert!(!sandbox.read("dist/index.md").contains("Which skills can Claude use?"));
+    assert!(!sandbox.exists("dist/diagrams"));
+    let costs = sandbox.run("check --tokens");
+    assert!(costs.stdout().contains(" 0  "), "{}", costs.stdout());
+}
+
+#[test]
+fn a_modules_page_names_the_hook_that_its_plugin_drops() {
+    let sandbox = Sandbox::new();
+    let handler = json!({ "type": "command", "command": "cat __HOME__/.claude/notes/today.txt" });
+    let settings = json!({ "hooks": { "SessionStart": [{ "hooks": [handler] }] } }).to_string();
+    let files = json!({
+        "commands/go.md": { "target": "commands/go.md" },
+        "settings.json": { "target": "settings.json", "merge": true, "template": true },
+    });
+    let contents = [("commands/go.md", "Go."), ("settings.json", &settings)];
+    sandbox.module("m", &contents, json!({ "files": files })).run(BUILD).success();
+    assert!(sandbox.exists("dist/marketplace/plugins/m/commands/go.md"));
+    assert!(!sandbox.exists("dist/marketplace/plugins/m/hooks/hooks.json"));
+    assert_has(
+        &sandbox,
+        "modules/m.md",
+        &["leaves out: a SessionStart hook, which needs an answer"],
+    );
+}

@@ -68,9 +68,10 @@ pub(super) fn read_each_in(tree: &dyn FileTree, folder: &Utf8Path) -> Vec<Module
 /// Whether the client refuses to load a plugin, for a fault in its manifest or in its entry.
 pub(crate) fn is_rejected(plugin: &Module) -> bool {
     let has_manifest = !plugin.source.text.is_empty();
-    plugin.faults.iter().any(|fault| {
+    let is_fatal = |fault: &Diagnostic| {
         fault.rule == manifest::REJECTED || !has_manifest && fault.path.ends_with(plugin::MANIFEST)
-    })
+    };
+    plugin.plugin.is_some() && plugin.faults.iter().any(is_fatal)
 }
 
 fn read_json(

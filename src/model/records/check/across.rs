@@ -94,8 +94,7 @@ fn unresolved(records: &Records) -> impl Iterator<Item = Diagnostic> {
 
 fn too_many_validating(records: &Records, limit: usize) -> Vec<Diagnostic> {
     let ideas = records.of(RecordKind::Idea);
-    let validating =
-        ideas.filter(|idea| idea.status() == Some(IdeaStatus::Validating)).collect_vec();
+    let validating = ideas.filter(|idea| idea.is(IdeaStatus::Validating)).collect_vec();
     if validating.len() <= limit {
         return Vec::new();
     }

@@ -93,7 +93,7 @@ fn needed_fields(record: &Record, findings: &mut Vec<Diagnostic>) {
 }
 
 fn kill_dates(idea: &Record) -> impl Iterator<Item = Diagnostic> {
-    let is_validating = idea.status() == Some(IdeaStatus::Validating);
+    let is_validating = idea.is(IdeaStatus::Validating);
     let help = "say by when, as in `fewer than 3 paid orders by 2027-03-01`";
     (idea.written_items("kill_criteria"))
         .filter(move |text| is_validating && !is_placeholder(text))

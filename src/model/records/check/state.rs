@@ -46,30 +46,24 @@ rules! {
 }
 
 pub(in crate::model::records) fn check(records: &Records) -> Vec<Diagnostic> {
-    let done = records
-        .of(RecordKind::Experiment)
-        .filter(|experiment| experiment.status() == Some(ExperimentStatus::Done));
+    let done = records.of(RecordKind::Experiment).filter(|one| one.is(ExperimentStatus::Done));
     let tested: HashSet<_> = done.filter_map(|experiment| experiment.text("idea")).collect();
     let mut findings = Vec::new();
     for record in records.iter() {
+        let ids = |key| record.written_items(key);
         match record.kind {
             RecordKind::Idea => {
                 findings.extend(next_finished(record, records));
                 findings.extend(go_untested(record, &tested));
-                findings.extend(
-                    record.written_items("signals").filter_map(|id| cited(record, id, records)),
-                );
+                findings.extend(ids("signals").filter_map(|id| cited(record, id, records)));
             }
             RecordKind::Signal => {
-                findings.extend(
-                    record.written_items("ideas").filter_map(|id| uncited(record, id, records)),
-                );
+                findings.extend(ids("ideas").filter_map(|id| uncited(record, id, records)));
                 findings.extend(interview_of(record, records));
             }
             RecordKind::Experiment => findings.extend(left_running(record, records)),
             RecordKind::Interview => {
-                let ids = record.written_items("promoted_to");
-                findings.extend(ids.filter_map(|id| promoted(record, id, records)));
+                findings.extend(ids("promoted_to").filter_map(|id| promoted(record, id, records)));
             }
         }
     }
@@ -89,7 +83,7 @@ fn next_finished(idea: &Record, records: &Records) -> Option<Diagnostic> {
 }
 
 fn go_untested(idea: &Record, tested: &HashSet<&str>) -> Option<Diagnostic> {
-    let is_untested = idea.status() == Some(IdeaStatus::Go) && !tested.contains(idea.id()?);
+    let is_untested = idea.is(IdeaStatus::Go) && !tested.contains(idea.id()?);
     let message = "this idea is at `go`, but none of its experiments is done";
     let help = "close the experiment that supports the decision, or go back to `validating`";
     is_untested.then(|| idea.finding(GO_UNTESTED, idea.place("status"), message, help))
@@ -98,7 +92,7 @@ fn go_untested(idea: &Record, tested: &HashSet<&str>) -> Option<Diagnostic> {
 fn left_running(experiment: &Record, records: &Records) -> Option<Diagnostic> {
     let id = experiment.text("idea")?;
     let idea = records.get(id)?;
-    let is_left = experiment.status() == Some(ExperimentStatus::Running)
+    let is_left = experiment.is(ExperimentStatus::Running)
         && matches!(idea.status(), Some(IdeaStatus::Killed | IdeaStatus::Parked));
     is_left.then(|| {
         let message = format!("this experiment is running, but `{id}` is {}", idea.shown("status"));
@@ -109,8 +103,7 @@ fn left_running(experiment: &Record, records: &Records) -> Option<Diagnostic> {
 
 /// What the signal `id` lacks, given that `idea` cites it.
 fn cited(idea: &Record, id: Spanned<'_>, records: &Records) -> Option<Diagnostic> {
-    let (own, signal) =
-        (idea.id()?, records.get(&id).filter(|other| other.kind == RecordKind::Signal)?);
+    let (own, signal) = (idea.id()?, records.get_of(RecordKind::Signal, &id)?);
     match signal.status()? {
         SignalStatus::New => {
             let help = format!(
@@ -130,8 +123,7 @@ fn cited(idea: &Record, id: Spanned<'_>, records: &Records) -> Option<Diagnostic
 }
 
 fn uncited(signal: &Record, id: Spanned<'_>, records: &Records) -> Option<Diagnostic> {
-    let (own, idea) =
-        (signal.id()?, records.get(&id).filter(|other| other.kind == RecordKind::Idea)?);
+    let (own, idea) = (signal.id()?, records.get_of(RecordKind::Idea, &id)?);
     let is_cited = idea.field("signals")?.items().any(|cited| cited == own);
     (!is_cited).then(|| {
         let help = format!("add `{own}` to `signals` in {}, or remove it here", idea.source.path);
@@ -154,7 +146,7 @@ fn interview_of(signal: &Record, records: &Records) -> Option<Diagnostic> {
 }
 
 fn promoted(interview: &Record, id: Spanned<'_>, records: &Records) -> Option<Diagnostic> {
-    let signal = records.get(&id).filter(|other| other.kind == RecordKind::Signal)?;
+    let signal = records.get_of(RecordKind::Signal, &id)?;
     let own = interview.source.path.as_str();
     (!signal.text("ref")?.contains(own)).then(|| {
         let message = format!("the `ref` of `{id}` is not this interview");

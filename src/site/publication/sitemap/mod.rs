@@ -9,18 +9,19 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use camino::Utf8Path;
-use itertools::Itertools;
 use strum::VariantArray;
 
 use super::Publication;
 use crate::base::text::capitalised;
-use crate::model::catalog::{Module, Preset, Validity};
+use crate::model::catalog::{Module, ModuleFile, Preset, Validity};
 use crate::model::records::RecordKind;
 use crate::site::markdown::Document;
 use redactor::Redactor;
-pub(crate) use route::{HookOwner, Page, Prose, Route, Section};
+pub(crate) use route::{Endpoint, HookOwner, Page, Prose, Route, Section};
 pub(crate) use sections::published_path;
-use sections::{LOADING_URL, document, hooks_url, members, module_url, only_module, preset_url};
+use sections::{
+    LOADING_URL, document, hooks_url, members, module_url, only_module, preset_url, valid_pages,
+};
 
 #[derive(Debug)]
 pub(crate) struct Sitemap<'a> {
@@ -35,22 +36,12 @@ pub(crate) struct Sitemap<'a> {
 
 impl<'a> Sitemap<'a> {
     /// The pages of everything that is `valid`.
-    pub(crate) fn new(publication: &'a Publication, valid: &Validity<'_>) -> Self {
-        let mut own = publication
-            .pages
-            .site
-            .iter()
-            .filter(|page| valid.file(&page.source.path))
-            .collect_vec();
+    pub(crate) fn new(publication: &'a Publication, valid: &Validity<'a>) -> Self {
+        let mut own = valid_pages(&publication.pages.site, valid);
         // A page of `site/` that has a section's name introduces that section.
         let mut intro = |name: &str| own.extract_if(.., |page| page.name() == name).next();
-        let home = Route::new(
-            Page::Home,
-            String::new(),
-            &publication.title,
-            intro("index").map(Prose::of),
-        );
-        let mut routes = vec![home];
+        let welcome = intro("index").map(Prose::of);
+        let mut routes = vec![Route::new(Page::Home, "", &publication.title, welcome)];
         for &section in Section::VARIANTS {
             let (index, pages) = members(publication, section, valid);
             let may_be_empty = match section {
@@ -64,27 +55,17 @@ impl<'a> Sitemap<'a> {
                 let word = if section == Section::Modules { &noun } else { name };
                 let title = capitalised(word);
                 let title = intro.map(Document::title).filter(|&own| own != name).unwrap_or(&title);
-                routes.push(Route::new(
-                    Page::Section(section),
-                    format!("{name}/"),
-                    title,
-                    intro.map(Prose::of),
-                ));
+                let page = Page::Section(section);
+                routes.push(Route::new(page, format!("{name}/"), title, intro.map(Prose::of)));
                 routes.extend(pages);
             }
         }
         routes.extend(own.into_iter().map(|page| document(None, page)));
-        routes.push(Route::new(Page::NotFound, "404.html".to_owned(), "Page not found", None));
+        routes.push(Route::new(Page::NotFound, "404.html", "Page not found", None));
 
-        let mut map = Self {
-            publication,
-            routes,
-            by_url: HashMap::new(),
-            by_origin: HashMap::new(),
-            redactor: None,
-        };
-        for (at, route) in map.routes.iter().enumerate() {
-            map.by_url.entry(route.url.clone()).or_insert(at);
+        let (mut by_url, mut by_origin) = (HashMap::new(), HashMap::new());
+        for (at, route) in routes.iter().enumerate() {
+            by_url.entry(route.url.clone()).or_insert(at);
             let origins: &[&Utf8Path] = match route.page {
                 Page::Module(module) => &[&module.dir, &module.source.path],
                 Page::File(_, file) => &[&file.origin],
@@ -92,10 +73,10 @@ impl<'a> Sitemap<'a> {
             };
             let prose = route.prose.as_ref().map(|prose| prose.source.path.as_path());
             for origin in origins.iter().copied().chain(prose) {
-                map.by_origin.entry(origin).or_insert(at);
+                by_origin.entry(origin).or_insert(at);
             }
         }
-        map
+        Self { publication, routes, by_url, by_origin, redactor: None }
     }
 
     /// The sitemap for publishing, in whose titles and texts no private interview is named. The
@@ -111,11 +92,8 @@ impl<'a> Sitemap<'a> {
             Some((path.file_stem()?, is_public))
         });
         let redactor = Redactor::new(names);
-        for route in self
-            .routes
-            .iter_mut()
-            .filter(|route| !matches!(route.page, Page::Module(_) | Page::File(..)))
-        {
+        let is_of_module = |page| matches!(page, Page::Module(_) | Page::File(..));
+        for route in self.routes.iter_mut().filter(|route| !is_of_module(route.page)) {
             route.title = redactor.redact(&route.title).into_owned();
             if let Some(prose) = &mut route.prose
                 && let Cow::Owned(text) = redactor.redact(prose.body)
@@ -163,12 +141,13 @@ impl<'a> Sitemap<'a> {
     }
 
     /// The pages of a module's files, which follow its own.
-    pub(crate) fn files_of(&self, module: &Module) -> &[Route<'a>] {
-        let after = self
-            .by_url
-            .get(&module_url(module.name.as_str()))
-            .map_or(&[][..], |at| &self.routes[at + 1..]);
-        &after[..after.iter().take_while(|route| matches!(route.page, Page::File(..))).count()]
+    pub(crate) fn files_of(
+        &self,
+        module: &Module,
+    ) -> impl Iterator<Item = (&Route<'a>, &'a ModuleFile)> + use<'_, 'a> {
+        let own = self.by_url.get(&module_url(module.name.as_str()));
+        let after = own.into_iter().flat_map(|at| &self.routes[at + 1..]);
+        after.map_while(|route| Some((route, route.page.try_as_file()?.1)))
     }
 
     /// The module that the whole site is about: a project's set-up, or a plugin or a skill alone.

@@ -10,7 +10,7 @@ use crate::base::text::one_line;
 use crate::model::catalog::{Module, ModuleFile, Preset};
 use crate::model::records::Record;
 use crate::site::diagram::Diagram;
-use crate::site::markdown::{Document, Outline};
+use crate::site::markdown::{Dialect, Document, Outline};
 
 /// A page at its address.
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub(crate) struct Route<'a> {
     pub(crate) prose: Option<Prose<'a>>,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, strum::EnumTryAs)]
 pub(crate) enum Page<'a> {
     Home,
     /// The overview of a section.
@@ -61,6 +61,21 @@ pub(crate) enum Section {
     Records,
 }
 
+/// A file at the top of the site, for programs to read. Its text form is its path.
+#[derive(Debug, Clone, Copy, strum::Display, strum::EnumString, VariantArray)]
+pub(crate) enum Endpoint {
+    #[strum(to_string = "modules.json")]
+    Modules,
+    #[strum(to_string = "presets.json")]
+    Presets,
+    #[strum(to_string = "llms.txt")]
+    Llms,
+    #[strum(to_string = "llms-full.txt")]
+    LlmsFull,
+    #[strum(to_string = "sitemap.xml")]
+    Sitemap,
+}
+
 /// The Markdown that a page shows.
 #[derive(Debug)]
 pub(crate) struct Prose<'a> {
@@ -69,23 +84,17 @@ pub(crate) struct Prose<'a> {
     pub(crate) body: &'a str,
     /// `body` without the names of private interviews, where it has any.
     pub(super) redacted: Option<String>,
-    /// Whether the model reads it, and not a person.
-    is_prompt: bool,
+    dialect: Dialect,
     outline: OnceLock<Outline>,
 }
 
 impl<'a> Prose<'a> {
-    pub(super) fn new(source: &'a Source, body: &'a str) -> Self {
-        Self { source, body, redacted: None, is_prompt: false, outline: OnceLock::new() }
-    }
-
-    /// The text of a file that the model reads.
-    pub(super) fn prompt(source: &'a Source, body: &'a str) -> Self {
-        Self { is_prompt: true, ..Self::new(source, body) }
+    pub(super) fn new(source: &'a Source, body: &'a str, dialect: Dialect) -> Self {
+        Self { source, body, redacted: None, dialect, outline: OnceLock::new() }
     }
 
     pub(super) fn of(document: &'a Document) -> Self {
-        Self::new(&document.source, document.body())
+        Self::new(&document.source, document.body(), Dialect::Readme)
     }
 
     /// The byte of `source` at which `body` starts. It runs to the end.
@@ -100,8 +109,7 @@ impl<'a> Prose<'a> {
 
     /// The outline of [`Self::text`].
     pub(crate) fn outline(&self) -> &Outline {
-        let read = if self.is_prompt { Outline::of_prompt } else { Outline::of };
-        self.outline.get_or_init(|| read(self.text()))
+        self.outline.get_or_init(|| Outline::read(self.text(), self.dialect))
     }
 }
 
@@ -128,8 +136,13 @@ impl Page<'_> {
 }
 
 impl<'a> Route<'a> {
-    pub(super) fn new(page: Page<'a>, url: String, title: &str, prose: Option<Prose<'a>>) -> Self {
-        Self { page, url, title: title.to_owned(), prose }
+    pub(super) fn new(
+        page: Page<'a>,
+        url: impl Into<String>,
+        title: &str,
+        prose: Option<Prose<'a>>,
+    ) -> Self {
+        Self { page, url: url.into(), title: title.to_owned(), prose }
     }
 
     /// Whether the first paragraph of the page's prose starts with `excerpt`.

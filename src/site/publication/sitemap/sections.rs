@@ -8,9 +8,10 @@ use itertools::Itertools;
 use super::route::{HookOwner, Page, Prose, Route, Section};
 use crate::model::catalog::{Catalog, Module, ModuleFile, Preset, Validity};
 use crate::model::config::Layout;
+use crate::model::layout::is_rejected;
 use crate::model::records::{Record, RecordKind};
-use crate::model::root::Root;
-use crate::site::markdown::Document;
+use crate::site::diagram::Diagram;
+use crate::site::markdown::{Dialect, Document};
 use crate::site::publication::Publication;
 
 /// The module that the whole site is about, if there is one.
@@ -19,107 +20,75 @@ pub(super) fn only_module(catalog: &Catalog) -> Option<&Module> {
     only.filter(|module| module.layout.is_in_place() && catalog.remote_plugins().next().is_none())
 }
 
+pub(super) fn valid_pages<'a>(pages: &'a [Document], valid: &Validity<'_>) -> Vec<&'a Document> {
+    pages.iter().filter(|page| valid.file(&page.source.path)).collect()
+}
+
 /// A section's own introduction, if it has one, and its pages.
 pub(super) fn members<'a>(
     publication: &'a Publication,
     section: Section,
-    valid: &Validity<'_>,
+    valid: &Validity<'a>,
 ) -> (Option<&'a Document>, Vec<Route<'a>>) {
-    let Publication { catalog, pages, root, .. } = publication;
-    let Root { records, config, .. } = &**root;
+    let Publication { catalog, pages, root, title, .. } = publication;
     let routes = match section {
         Section::Docs => {
-            let mut docs =
-                pages.docs.iter().filter(|page| valid.file(&page.source.path)).collect_vec();
+            let mut docs = valid_pages(&pages.docs, valid);
             let index =
                 docs.extract_if(.., |page| matches!(page.name(), "index" | "README")).next();
             return (index, docs.into_iter().map(|page| document(Some(section), page)).collect());
         }
-        Section::Modules => {
-            let modules = catalog.modules().filter(|one| valid.module(one));
-            modules.flat_map(|one| module(one, &publication.title)).collect()
-        }
-        Section::Presets => {
-            let presets = catalog.presets.iter().filter(|preset| valid.preset(preset));
-            presets
-                .map(|one| Route::new(Page::Preset(one), preset_url(one), &one.name, None))
-                .collect()
-        }
+        Section::Modules => valid.modules().flat_map(|one| module(one, title)).collect(),
+        Section::Presets => valid.presets().map(preset).collect(),
         Section::Diagrams => {
             let drawn = pages.diagrams.iter().filter(|one| valid.file(&one.document.source.path));
-            let mut routes = drawn
-                .map(|one| Route {
-                    page: Page::Diagram(one),
-                    ..document(Some(section), &one.document)
-                })
-                .collect_vec();
-            let is_free = |route: &Route<'_>| routes.iter().all(|drawn| drawn.url != route.url);
-            let generated = generated_diagrams(catalog, valid).filter(is_free).collect_vec();
-            routes.extend(generated);
-            routes
+            let routes = drawn.map(diagram).chain(generated_diagrams(catalog, valid));
+            // An author's diagram takes the place of the generated one that has its address.
+            routes.unique_by(|route| route.url.clone()).collect()
         }
         Section::Records => {
-            let may_publish = |one: &Record| {
-                one.kind != RecordKind::Interview
-                    || (config.site.publish_interviews && one.text("consent") == Some("yes"))
+            let may_publish = |one: &&Record| {
+                let has_consent =
+                    root.config.site.publish_interviews && one.text("consent") == Some("yes");
+                valid.file(&one.source.path) && (one.kind != RecordKind::Interview || has_consent)
             };
-            records
-                .iter()
-                .filter(|one| valid.file(&one.source.path) && may_publish(one))
-                .map(record)
-                .collect()
+            root.records.iter().filter(may_publish).map(record).collect()
         }
     };
     (None, routes)
 }
 
-fn generated_diagrams<'a>(
-    catalog: &'a Catalog,
-    valid: &Validity<'_>,
-) -> impl Iterator<Item = Route<'a>> {
-    let diagram = |page, url: &str, title: &str| Route::new(page, url.to_owned(), title, None);
+fn generated_diagrams<'a>(catalog: &'a Catalog, valid: &Validity<'a>) -> Vec<Route<'a>> {
     let has_hooks = |module: &Module| {
         let declared =
             module.files.iter().flat_map(|file| [&file.fragment, &file.front_matter.settings]);
         declared.flatten().any(|json| json.get("hooks").is_some())
     };
     let (mut routes, only) = (Vec::new(), only_module(catalog));
-    if catalog.modules().any(|module| !module.layout.is_in_place() && valid.module(module)) {
-        routes.push(diagram(
-            Page::Dependencies,
-            "diagrams/module-dependencies/",
-            "Module dependencies",
-        ));
+    let pipeline = |owner, name: &str| {
+        let suffix = if only.is_some() { String::new() } else { format!(": {name}") };
+        Route::new(Page::Hooks(owner), hooks_url(name), &format!("Hook pipeline{suffix}"), None)
+    };
+    if valid.modules().any(|module| !module.layout.is_in_place()) {
+        let url = "diagrams/module-dependencies/";
+        routes.push(Route::new(Page::Dependencies, url, "Module dependencies", None));
     }
-    if let Some(module) =
-        only.filter(|module| module.files.iter().any(|file| file.component.is_some()))
+    if let Some(module) = only.filter(|module| !is_rejected(module))
+        && module.files.iter().any(|file| file.component.is_some())
     {
-        routes.push(diagram(Page::Loading(module), LOADING_URL, "What loads when"));
+        routes.push(Route::new(Page::Loading(module), LOADING_URL, "What loads when", None));
     }
-    for preset in catalog.presets.iter().filter(|preset| valid.preset(preset)) {
+    for preset in valid.presets() {
         if catalog.plan(preset.names()).modules.into_iter().any(has_hooks) {
-            let title = format!("Hook pipeline: {}", preset.name);
-            routes.push(diagram(
-                Page::Hooks(HookOwner::Preset(preset)),
-                &hooks_url(&preset.name),
-                &title,
-            ));
+            routes.push(pipeline(HookOwner::Preset(preset), &preset.name));
         }
     }
-    for module in
-        catalog.modules().filter(|module| module.layout.is_in_place() && has_hooks(module))
-    {
-        let title = only.map_or_else(
-            || format!("Hook pipeline: {}", module.name),
-            |_| "Hook pipeline".to_owned(),
-        );
-        routes.push(diagram(
-            Page::Hooks(HookOwner::Module(module)),
-            &hooks_url(module.name.as_str()),
-            &title,
-        ));
+    for module in catalog.modules() {
+        if module.layout.is_in_place() && has_hooks(module) && !is_rejected(module) {
+            routes.push(pipeline(HookOwner::Module(module), module.name.as_str()));
+        }
     }
-    routes.into_iter()
+    routes
 }
 
 pub(super) const LOADING_URL: &str = "diagrams/what-loads-when/";
@@ -141,10 +110,19 @@ pub(super) fn document(section: Option<Section>, document: &Document) -> Route<'
     Route::new(Page::Document(section, document), url, document.title(), Some(Prose::of(document)))
 }
 
+fn diagram(diagram: &Diagram) -> Route<'_> {
+    Route { page: Page::Diagram(diagram), ..document(Some(Section::Diagrams), &diagram.document) }
+}
+
+fn preset(preset: &Preset) -> Route<'_> {
+    Route::new(Page::Preset(preset), preset_url(preset), &preset.name, None)
+}
+
 /// A module's page, then one for each of its text files. A fragment is shown only as the hooks and
 /// settings that it adds, so that no one copies it over their own settings.
 fn module<'a>(module: &'a Module, site_title: &str) -> impl Iterator<Item = Route<'a>> + use<'a> {
-    let readme = module.readme.as_ref().map(|readme| Prose::new(readme, &readme.text));
+    let readme =
+        module.readme.as_ref().map(|readme| Prose::new(readme, &readme.text, Dialect::Readme));
     let url = module_url(module.name.as_str());
     let is_project = module.layout == Layout::Project;
     let title = if is_project { site_title } else { &module.manifest.display_name };
@@ -159,14 +137,10 @@ fn module<'a>(module: &'a Module, site_title: &str) -> impl Iterator<Item = Rout
             && matches!(file.path.file_name(), Some("CLAUDE.md" | "AGENTS.md"));
         let stem = path.strip_suffix(".md").filter(|_| !is_memory).filter(is_free).unwrap_or(&path);
         let is_prompt = file.component.is_some() || file.path.file_name() != Some("README.md");
-        let read = if is_prompt { Prose::prompt } else { Prose::new };
-        let prose = file.is_markdown().then(|| read(source, file.body()));
-        Some(Route::new(
-            Page::File(module, file),
-            format!("{url}files/{stem}.html"),
-            &file.title(),
-            prose,
-        ))
+        let dialect = if is_prompt { Dialect::Prompt } else { Dialect::Readme };
+        let prose = file.is_markdown().then(|| Prose::new(source, file.body(), dialect));
+        let url = format!("{url}files/{stem}.html");
+        Some(Route::new(Page::File(module, file), url, &file.title(), prose))
     });
     std::iter::once(page).chain(files)
 }
@@ -185,8 +159,7 @@ pub(crate) fn published_path(file: &ModuleFile) -> Cow<'_, str> {
 fn record(record: &Record) -> Route<'_> {
     let name = record.id().filter(|_| record.kind != RecordKind::Interview);
     let name = name.or(record.source.path.file_stem()).unwrap_or_default();
-    let title = ["title", "hypothesis", "segment"].iter().find_map(|key| record.text(key));
-    let prose = Prose::new(&record.source, record.body());
+    let prose = Prose::new(&record.source, record.body(), Dialect::Readme);
     let url = format!("records/{}/", name.replace(['/', '.'], "-"));
-    Route::new(Page::Record(record), url, title.unwrap_or(name), Some(prose))
+    Route::new(Page::Record(record), url, record.title().unwrap_or(name), Some(prose))
 }

@@ -5,8 +5,9 @@ use itertools::Itertools;
 
 use super::card::{Card, tokens_fact};
 use super::components::ComponentRow;
-use super::hooks::{self, EventRows};
+use super::hooks::EventRows;
 use super::model::without_plugin;
+use super::overview::Overview;
 use super::page::PageRenderer;
 use super::permissions::PermissionsView;
 use super::setup::{self, SetupView};
@@ -16,8 +17,9 @@ use crate::model::catalog::Module;
 type Rows = Vec<(String, String)>;
 
 pub(super) fn cards<'s>(page: &PageRenderer<'s>, module: &'s Module) -> Vec<Card> {
-    let SetupView { is_whole, tokens, costs, components, access, events, servers, .. } =
+    let SetupView { overview, is_whole, costs, components, access, servers, .. } =
         setup::setup(page, module);
+    let Overview { tokens, events, .. } = overview;
     let mut cards = Vec::new();
     let mut answer = |id: &str, question: &str, rows: Rows, facts: Vec<String>| {
         let link = page.section_link(question, module, id);
@@ -59,7 +61,7 @@ pub(super) fn cards<'s>(page: &PageRenderer<'s>, module: &'s Module) -> Vec<Card
         let facts = vec![format!("{} mode", access.mode)];
         answer("permissions", "What is allowed and denied?", rule_rows(&access), facts);
     }
-    let facts = vec![count(hooks::running(&events), "hook")];
+    let facts = vec![count(page.site.facts(module).hooks, "hook")];
     answer("hooks", "Which hooks run, and when?", event_rows(&events), facts);
 
     let started = servers.into_iter().filter(|server| server.inactive.is_none());
@@ -81,17 +83,15 @@ fn rule_rows(access: &PermissionsView<'_>) -> Rows {
     let lists = [("deny", "Denied"), ("ask", "Asks first"), ("allow", "Allowed")];
     let rows = lists.map(|(key, label)| {
         let list = access.permissions.iter().find(|list| list.key == key);
-        (
-            label.to_owned(),
-            list.map_or("no rule".to_owned(), |list| count(list.values.len(), "rule")),
-        )
+        let rules = list.map_or("no rule".to_owned(), |list| count(list.values.len(), "rule"));
+        (label.to_owned(), rules)
     });
     rows.into()
 }
 
 fn event_rows(events: &[EventRows]) -> Rows {
     let rows = events.iter().filter_map(|event| {
-        let running = hooks::running(std::slice::from_ref(event));
+        let running = event.hooks.iter().filter(|hook| hook.inactive.is_none()).count();
         (running > 0).then(|| (event.name.clone(), count(running, "hook")))
     });
     rows.collect()

@@ -5,12 +5,12 @@ use serde::Serialize;
 
 use super::model::Site;
 use super::page::{LinkedText, PageRenderer};
+use super::preset;
 use super::records::{self, Due};
 use crate::base::text::count;
 use crate::model::catalog::Module;
 use crate::model::claude::component::Kind;
 use crate::model::config::Layout;
-use crate::model::session::Session;
 use crate::site::publication::{Page, Route, Section};
 
 /// A card that lists things has at most this many lines.
@@ -48,26 +48,25 @@ impl Card {
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct Group<'s> {
+pub(super) struct CardGroup<'s> {
     title: Option<&'s str>,
     cards: Vec<Card>,
 }
 
 /// The cards of a section under their titles. Pages that are in no group have no title.
-pub(super) fn groups<'s>(page: &PageRenderer<'s>, section: Section) -> Vec<Group<'s>> {
-    let mut groups = Vec::new();
-    for (title, routes) in
-        &page.shelved(section.folder()).chunk_by(|route| page.site.group_of(route))
-    {
-        groups.push(Group { title, cards: routes.map(|route| card(page, route)).collect() });
-    }
-    groups
+pub(super) fn groups<'s>(page: &PageRenderer<'s>, section: Section) -> Vec<CardGroup<'s>> {
+    let groups = page.shelved(section.folder()).chunk_by(|route| page.site.group_of(route));
+    let groups = groups.into_iter().map(|(title, routes)| CardGroup {
+        title,
+        cards: routes.map(|route| card(page, route)).collect(),
+    });
+    groups.collect()
 }
 
 pub(super) fn card(page: &PageRenderer<'_>, route: &Route<'_>) -> Card {
     let facts = match route.page {
         Page::Module(module) => {
-            let tokens = Some(page.site.tokens(module)).filter(|&tokens| tokens > 0);
+            let tokens = Some(page.site.facts(module).tokens()).filter(|&tokens| tokens > 0);
             let parts = inventory(page.site, &[module])
                 .into_iter()
                 .map(|(number, noun)| format!("{number} {noun}"));
@@ -76,16 +75,13 @@ pub(super) fn card(page: &PageRenderer<'_>, route: &Route<'_>) -> Card {
         }
         Page::Preset(preset) => {
             let plan = page.site.publication.catalog.plan(preset.names());
-            vec![
-                count(plan.modules.len(), "module"),
-                tokens_fact(Session::of_modules(plan.modules.iter().copied()).tokens()),
-            ]
+            vec![count(plan.modules.len(), "module"), tokens_fact(preset::session(&plan).tokens())]
         }
         Page::Dependencies | Page::Hooks(_) | Page::Loading(_) => vec!["generated".to_owned()],
         Page::Record(record) => records::facts(record),
         _ => Vec::new(),
     };
-    let due = records::published(route).and_then(records::due);
+    let due = route.page.try_as_record().and_then(records::due);
     let (link, description) = (page.link_to(route), page.site.describe(route));
     Card { link, description, facts, due, ..Card::default() }
 }
@@ -106,13 +102,13 @@ pub(super) fn inventory(site: &Site<'_>, modules: &[&Module]) -> Vec<(usize, Str
         let loaded = |module: &Module| {
             let files = module.files.iter().filter(|file| file.kind() == Some(kind));
             let files = files.filter(|file| kind == Kind::Rule || !file.is_deferred());
-            files.filter(|file| site.loading(module, file).inactive.is_none()).count()
+            files.filter(|file| site.facts(module).loading(file).inactive.is_none()).count()
         };
         (total(&loaded), kind.to_string())
     });
     let settings = [
-        (total(&|module| site.loading_of(module).hooks), "hook".to_owned()),
-        (total(&|module| site.loading_of(module).servers), "MCP server".to_owned()),
+        (total(&|module| site.facts(module).hooks), "hook".to_owned()),
+        (total(&|module| site.facts(module).servers), "MCP server".to_owned()),
     ];
     components.into_iter().chain(settings).filter_map(figure).collect()
 }

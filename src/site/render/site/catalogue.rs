@@ -1,14 +1,14 @@
 //! The catalogue: every module, plugin or skill by category, with what its filters need.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::card::{Card, card};
 use super::page::{LinkedText, PageRenderer};
-use crate::model::catalog::{CATEGORIES, Maturity, Module};
+use crate::model::catalog::{Maturity, Module};
 use crate::model::claude::plugin::{Location, Plugin};
+use crate::site::publication::Publication;
+use crate::site::render::category_rank;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Catalogue<'s> {
@@ -24,11 +24,11 @@ pub(super) struct Catalogue<'s> {
 #[derive(Debug, Serialize)]
 struct Category<'s> {
     name: &'s str,
-    modules: Vec<Listed<'s>>,
+    modules: Vec<CatalogueEntry<'s>>,
 }
 
 #[derive(Debug, Serialize)]
-struct Listed<'s> {
+struct CatalogueEntry<'s> {
     card: Card,
     name: &'s str,
     status: Maturity,
@@ -46,63 +46,52 @@ struct Remote {
 }
 
 pub(super) fn catalogue<'s>(page: &PageRenderer<'s>) -> Catalogue<'s> {
-    let site = page.site;
+    let (site, Publication { catalog, root, .. }) = (page.site, page.site.publication);
     let local = site
         .modules()
         .filter_map(|module| Some((module.manifest.category.as_str(), local(page, module)?)));
-    let remote = site
-        .publication
-        .catalog
+    let remote = catalog
         .remote_plugins()
         .map(|plugin| (plugin.category.as_deref().unwrap_or("plugins"), remote(page, plugin)));
-    // A collection's built-in categories come first, in their own order.
-    let rank = |name| {
-        CATEGORIES
-            .iter()
-            .position(|&known| known == name && !site.publication.root.layout.is_in_place())
-    };
-    let mut categories = BTreeMap::<_, Vec<_>>::new();
-    for (name, listed) in local.chain(remote) {
-        categories.entry((rank(name).unwrap_or(usize::MAX), name)).or_default().push(listed);
-    }
-    let tags = categories.values().flatten().flat_map(|listed| listed.tags).map(String::as_str);
+    // Only a collection has built-in categories.
+    let rank = |name| (!root.layout.is_in_place()).then(|| category_rank(name));
+    let groups = local.chain(remote).into_group_map().into_iter();
+    let groups = groups.sorted_by_key(|&(name, _)| (rank(name), name));
+    let categories = groups.map(|(name, modules)| Category { name, modules }).collect_vec();
+    let entries = || categories.iter().flat_map(|category| &category.modules);
+    let tags = entries().flat_map(|entry| entry.tags).map(String::as_str);
     Catalogue {
-        noun: site.publication.root.layout.noun(),
-        total: categories.values().map(Vec::len).sum(),
+        noun: root.layout.noun(),
+        total: entries().count(),
         tags: tags.counts().into_iter().sorted().collect(),
-        categories: categories
-            .into_iter()
-            .map(|((_, name), modules)| Category { name, modules })
-            .collect(),
+        categories,
         presets: site.presets.iter().map(|(preset, _)| preset.name.as_str()).collect(),
     }
 }
 
-fn local<'s>(page: &PageRenderer<'s>, module: &'s Module) -> Option<Listed<'s>> {
+fn local<'s>(page: &PageRenderer<'s>, module: &'s Module) -> Option<CatalogueEntry<'s>> {
     let site = page.site;
-    Some(Listed {
+    Some(CatalogueEntry {
         card: card(page, site.map.module(module.name.as_str())?),
         name: module.name.as_str(),
         status: module.manifest.status,
         tags: &module.manifest.tags,
         presets: site.presets_with(module).map(|preset| preset.name.as_str()).collect(),
-        errors: site.errors.of(module).count(),
+        errors: site.facts(module).error_count(),
         remote: None,
     })
 }
 
-fn remote<'s>(page: &PageRenderer<'s>, plugin: &'s Plugin) -> Listed<'s> {
+fn remote<'s>(page: &PageRenderer<'s>, plugin: &'s Plugin) -> CatalogueEntry<'s> {
     let text = plugin.source.as_ref().and_then(Location::address).unwrap_or_default();
     let address = LinkedText { url: text.starts_with("https://").then(|| text.clone()), text };
     let author = plugin.author.as_ref().map(|author| format!("by {}", author.name));
-    Listed {
+    let facts = [author, plugin.version.clone(), plugin.license.clone()];
+    CatalogueEntry {
         card: Card {
             link: LinkedText { text: plugin.name.clone(), url: address.url.clone() },
             description: plugin.description.clone().unwrap_or_default(),
-            facts: [author, plugin.version.clone(), plugin.license.clone()]
-                .into_iter()
-                .flatten()
-                .collect(),
+            facts: facts.into_iter().flatten().collect(),
             ..Card::default()
         },
         name: &plugin.name,

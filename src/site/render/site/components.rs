@@ -1,16 +1,13 @@
 //! A module's instructions, commands, skills and agents, and when Claude Code loads each of them.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::facts::Loading;
 use super::page::{LinkedText, PageRenderer};
-use crate::base::fs::Confined;
 use crate::model::catalog::{Module, ModuleFile};
 use crate::model::claude::component::Kind;
-use crate::model::session::{Session, Status};
-use crate::site::publication::{Page, Route};
+use crate::site::publication::Route;
 
 #[derive(Debug, Default, Serialize)]
 pub(super) struct Components {
@@ -63,72 +60,16 @@ impl Components {
     }
 }
 
-/// What a session makes of one module.
-#[derive(Debug)]
-pub(super) struct ModuleLoading {
-    pub(super) files: HashMap<Confined, Loading>,
-    /// For each file of instructions, the files that it imports.
-    pub(super) imports: HashMap<Confined, Vec<Confined>>,
-    /// How many hooks run.
-    pub(super) hooks: usize,
-    /// How many MCP servers start.
-    pub(super) servers: usize,
-}
-
-/// What a session makes of one file.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Loading {
-    /// What it adds to every session.
-    pub(super) tokens: usize,
-    /// Why it is not loaded.
-    pub(super) inactive: Option<String>,
-    is_user_only: bool,
-    is_model_only: bool,
-    /// Whether the listing has no room for its description.
-    is_over_budget: bool,
-}
-
-impl ModuleLoading {
-    pub(super) fn new(module: &Module) -> Self {
-        let session = Session::of_modules([module]);
-        let mut files = HashMap::<_, Loading>::new();
-        let reason = |status: &Status<'_>| status.cause().map(|cause| cause.reason.clone());
-        for prompt in session.prompts() {
-            let loading = Loading {
-                tokens: prompt.tokens(),
-                inactive: reason(&prompt.status),
-                is_user_only: !prompt.is_for_model,
-                is_model_only: !prompt.is_for_user && prompt.kind != Kind::Agent,
-                is_over_budget: prompt.is_over_budget,
-            };
-            files.insert(prompt.file.file.path.clone(), loading);
-        }
-        let mut imports = HashMap::<_, Vec<_>>::new();
-        for instructions in session.memory() {
-            let Some(found) = instructions.file else { continue };
-            if let Some(at) = &instructions.named_at {
-                imports.entry(at.file.file.path.clone()).or_default().push(found.file.path.clone());
-            }
-            let loading = files.entry(found.file.path.clone()).or_default();
-            loading.tokens += instructions.tokens();
-            loading.inactive = reason(&instructions.status);
-        }
-        Self {
-            files,
-            imports,
-            hooks: session.hooks().iter().filter(|hook| hook.status.is_active()).count(),
-            servers: session.servers().iter().filter(|server| server.status.is_active()).count(),
-        }
-    }
-}
-
 pub(super) fn of(page: &PageRenderer<'_>, module: &Module) -> Components {
-    let mut all = Components::default();
-    for route in page.site.map.files_of(module) {
-        let Page::File(_, file) = route.page else { continue };
-        let loading = page.site.loading(module, file);
+    let (facts, mut all) = (page.site.facts(module), Components::default());
+    let shown = page.site.map.files_of(module).map(|(route, file)| (Some(route), file));
+    let withheld = module.files.iter().filter(|file| file.is_withheld);
+    let withheld = withheld.filter(|file| facts.loading(file).tokens > 0).map(|file| (None, file));
+    for (route, file) in shown.chain(withheld) {
+        let loading = facts.loading(file);
         let tokens = loading.tokens;
         let list = match file.kind() {
+            _ if file.is_withheld => &mut all.always,
             Some(Kind::Command) => &mut all.commands,
             Some(Kind::Skill) => &mut all.skills,
             Some(Kind::Agent) => &mut all.agents,
@@ -139,13 +80,7 @@ pub(super) fn of(page: &PageRenderer<'_>, module: &Module) -> Components {
             None if tokens > 0 => &mut all.always,
             None => continue,
         };
-        list.push(component(page, Some(route), file, loading));
-    }
-    for file in module.files.iter().filter(|file| file.is_withheld) {
-        let loading = page.site.loading(module, file);
-        if loading.tokens > 0 {
-            all.always.push(component(page, None, file, loading));
-        }
+        list.push(component(page, route, file, loading));
     }
     all
 }

@@ -11,18 +11,16 @@ use crate::model::catalog::{Module, ModuleFile};
 use crate::site::markdown::Outline;
 use crate::site::publication::sitemap::published_path;
 use crate::site::publication::verify::CLASH;
-use crate::site::publication::{Page, Publication, Sitemap, Target};
-use crate::site::render::theme::Theme;
+use crate::site::publication::{Endpoint, Page, Publication, Sitemap, Target};
+use crate::site::render::theme;
 
-/// The folder of the images that pages show.
-pub(super) const MEDIA: &str = "media";
 /// The folder of the search index.
 pub(super) const SEARCH: &str = "assets/search/";
 /// The folders of the bundles and the plugins.
 pub(super) const DOWNLOADS: [&str; 2] = ["install/", "marketplace/"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Format {
+pub(super) enum PageFormat {
     Html,
     Markdown,
 }
@@ -30,28 +28,13 @@ pub(super) enum Format {
 #[derive(Debug, Clone)]
 pub(super) enum SiteEntry<'a> {
     /// A page, by its position in the sitemap's routes.
-    Page(usize, Format),
+    Page(usize, PageFormat),
     Raw(&'a ModuleFile),
     ModuleJson(&'a Module),
     Endpoint(Endpoint),
-    Text(String),
+    Text(&'a str),
     /// A file that is copied unchanged, by its path in the root.
     Copy(Utf8PathBuf),
-}
-
-/// A file for programs to read. Its text form is its path.
-#[derive(Debug, Clone, Copy, strum::Display, VariantArray)]
-pub(super) enum Endpoint {
-    #[strum(to_string = "modules.json")]
-    Modules,
-    #[strum(to_string = "presets.json")]
-    Presets,
-    #[strum(to_string = "llms.txt")]
-    Llms,
-    #[strum(to_string = "llms-full.txt")]
-    LlmsFull,
-    #[strum(to_string = "sitemap.xml")]
-    Sitemap,
 }
 
 /// Where the site has the exact text of a module's file.
@@ -59,11 +42,16 @@ pub(super) fn raw_path(module: &Module, file: &ModuleFile) -> String {
     format!("modules/{}/files/{}.txt", module.name, published_path(file))
 }
 
+/// Where the site has an image that a page shows.
+pub(super) fn media_path(image: &Utf8Path) -> String {
+    format!("media/{image}")
+}
+
 /// Every file of the site except the downloads and the search index.
 pub(super) fn all<'a>(map: &Sitemap<'a>) -> BTreeMap<String, SiteEntry<'a>> {
-    let mut entries = Vec::new();
+    let (pages, mut entries) = (&map.publication.pages, Vec::new());
     for (at, route) in map.routes.iter().enumerate() {
-        entries.push((route.html(), SiteEntry::Page(at, Format::Html)));
+        entries.push((route.html(), SiteEntry::Page(at, PageFormat::Html)));
         match route.page {
             Page::NotFound => continue,
             Page::Module(module) => entries
@@ -73,29 +61,28 @@ pub(super) fn all<'a>(map: &Sitemap<'a>) -> BTreeMap<String, SiteEntry<'a>> {
             }
             _ => {}
         }
-        entries.push((route.markdown(), SiteEntry::Page(at, Format::Markdown)));
+        entries.push((route.markdown(), SiteEntry::Page(at, PageFormat::Markdown)));
         let prose = route.prose.iter().filter(|prose| Outline::may_point(prose.body));
         for image in prose.flat_map(|prose| &prose.outline().links).filter(|link| link.is_image) {
             if let Some(Target::Image(path)) = map.image(route, &image.destination) {
-                entries.push((format!("{MEDIA}/{path}"), SiteEntry::Copy(path)));
+                entries.push((media_path(&path), SiteEntry::Copy(path)));
             }
         }
     }
     if let Ok(Some(Target::Image(path))) = logo(map) {
-        entries.push((format!("{MEDIA}/{path}"), SiteEntry::Copy(path)));
+        entries.push((media_path(&path), SiteEntry::Copy(path)));
     }
-    entries
-        .extend(Endpoint::VARIANTS.iter().map(|&one| (one.to_string(), SiteEntry::Endpoint(one))));
-    entries.extend(
-        Theme::assets(map.publication)
-            .map(|(name, text)| (format!("assets/{name}"), SiteEntry::Text(text.to_owned()))),
-    );
+    for &endpoint in Endpoint::VARIANTS {
+        entries.push((endpoint.to_string(), SiteEntry::Endpoint(endpoint)));
+    }
+    for (name, text) in theme::assets(pages) {
+        entries.push((format!("assets/{name}"), SiteEntry::Text(text)));
+    }
     // Without it GitHub Pages drops the folders whose names start with a dot or an underscore.
-    entries.push((".nojekyll".to_owned(), SiteEntry::Text(String::new())));
-    let statics = map.publication.pages.statics.iter();
-    entries.extend(statics.map(|path| {
-        (path.to_string(), SiteEntry::Copy(map.publication.pages.static_folder.join(path)))
-    }));
+    entries.push((".nojekyll".to_owned(), SiteEntry::Text("")));
+    for path in &pages.statics {
+        entries.push((path.to_string(), SiteEntry::Copy(pages.static_folder.join(path))));
+    }
     // Of two entries for one path the later is kept, so a static file replaces anything.
     entries.into_iter().collect()
 }
@@ -106,14 +93,8 @@ pub(super) fn logo<'m>(map: &'m Sitemap<'_>) -> Result<Option<Target<'m>>, Diagn
     let Some(path) = &config.site.logo else { return Ok(None) };
     let found = map.image(&map.routes[0], &format!("/{}", url_path(path.as_str())));
     let help = "name a PNG, JPEG, GIF, WebP, AVIF or SVG file by its path from the root";
-    let missing = || {
-        config.invalid(
-            path.as_str(),
-            format!("the logo `{path}` is not an image in the root"),
-            help,
-        )
-    };
-    found.map(Some).ok_or_else(missing)
+    let message = || format!("the logo `{path}` is not an image in the root");
+    found.map(Some).ok_or_else(|| config.invalid(path.as_str(), message(), help))
 }
 
 /// Whether [`faults`] could find anything, told without listing the site's files.
@@ -124,19 +105,11 @@ pub(super) fn may_have_faults(publication: &Publication) -> bool {
     let Publication { root, catalog, pages, .. } = publication;
     let in_dotted_folder =
         |path: &Utf8Path| path.iter().rev().skip(1).any(|folder| folder.rfind('.') > Some(0));
-    let diagrams = pages.diagrams.iter().map(|diagram| &diagram.document);
+    let mut files = catalog.modules().flat_map(|module| &module.files);
     root.config.site.logo.is_some()
-        || pages
-            .site
-            .iter()
-            .chain(&pages.docs)
-            .chain(diagrams)
-            .any(|page| page.name().contains('.'))
+        || pages.documents().any(|page| page.name().contains('.'))
         || pages.statics.iter().any(|path| path.extension().is_none() || in_dotted_folder(path))
-        || catalog
-            .modules()
-            .flat_map(|module| &module.files)
-            .any(|file| in_dotted_folder(&file.path))
+        || files.any(|file| in_dotted_folder(&file.path))
 }
 
 /// What keeps the files of `entries` from being written.

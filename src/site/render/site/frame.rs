@@ -4,14 +4,15 @@ use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::entry::Format;
+use super::entry::PageFormat;
 use super::model::{shelf, without_plugin};
 use super::page::{LinkedText, PageRenderer};
 use crate::base::secrets::HIDDEN;
 use crate::base::text::capitalised;
-use crate::model::catalog::Module;
+use crate::model::catalog::{Module, ModuleFile};
 use crate::model::claude::component::Kind;
 use crate::model::session::tokens;
+use crate::site::markdown::Heading;
 use crate::site::publication::{Page, Route, Section};
 
 /// A sidebar lists no more neighbours, or the site would grow with the square of its pages.
@@ -34,7 +35,7 @@ pub(super) struct SiteFrame<'s> {
     logo: Option<String>,
     repo_url: Option<&'s str>,
     commit: Option<&'s str>,
-    nav: Vec<Item>,
+    nav: Vec<MenuItem>,
     token_method: &'static str,
 }
 
@@ -59,13 +60,13 @@ pub(super) struct PageFrame<'s> {
     last_change: Option<String>,
     crumbs: Vec<LinkedText>,
     sidebar: Vec<Shelf>,
-    contents: Vec<Heading<'s>>,
+    contents: Vec<&'s Heading>,
     previous: Option<LinkedText>,
     next: Option<LinkedText>,
 }
 
 #[derive(Debug, Serialize)]
-struct Item {
+struct MenuItem {
     text: String,
     url: String,
     current: bool,
@@ -74,16 +75,9 @@ struct Item {
 #[derive(Debug, Serialize)]
 struct Shelf {
     title: String,
-    items: Vec<Item>,
+    items: Vec<MenuItem>,
     /// Where the whole list is, if `items` is only a part of it.
     more: Option<LinkedText>,
-}
-
-#[derive(Debug, Serialize)]
-struct Heading<'s> {
-    id: &'s str,
-    title: &'s str,
-    level: usize,
 }
 
 impl<'s> PageRenderer<'s> {
@@ -96,7 +90,7 @@ impl<'s> PageRenderer<'s> {
             let only = map.only_module().filter(|_| section == Some(Section::Modules));
             let item =
                 only.and_then(|module| self.overview(module)).unwrap_or_else(|| self.item(route));
-            Item {
+            MenuItem {
                 current: item.current || section.is_some() && self.route.page.section() == section,
                 ..item
             }
@@ -130,7 +124,9 @@ impl<'s> PageRenderer<'s> {
         let (provenance, base) = (&site.provenance, &site.publication.base_url);
         let outline = route.prose.as_ref().map(|prose| prose.outline());
         let (description, masked) = (site.describe(route), &site.publication.catalog.masked);
-        let heading = outline.and_then(|outline| outline.title()).map(|title| title.title.trim());
+        let opening = outline.and_then(|outline| outline.title());
+        let heading = opening.map(|heading| heading.title.trim());
+        let change = route.origin().and_then(|path| provenance.last_change(path));
         let is_quoted = matches!(route.page, Page::File(..) | Page::Record(_));
         let frame = PageFrame {
             title: &route.title,
@@ -141,13 +137,10 @@ impl<'s> PageRenderer<'s> {
             is_masked: matches!(route.page, Page::File(_, file) if masked.contains(&file.origin)),
             prose: self.prose(),
             source: route.origin().and_then(|path| provenance.url(path)),
-            last_change: route
-                .origin()
-                .and_then(|path| provenance.last_change(path))
-                .map(|change| change.time.strftime("%F").to_string()),
+            last_change: change.map(|time| time.strftime("%F").to_string()),
             ..PageFrame::default()
         };
-        if self.format == Format::Markdown {
+        if self.format == PageFormat::Markdown {
             return frame;
         }
         let is_found = !matches!(route.page, Page::NotFound);
@@ -156,16 +149,12 @@ impl<'s> PageRenderer<'s> {
         let contents = headings
             .filter(|heading| matches!(heading.level, 2 | 3) && !heading.title.trim().is_empty());
         PageFrame {
-            title_id: outline
-                .and_then(|outline| outline.title())
-                .map_or("ui.title", |title| &title.id),
+            title_id: opening.map_or("ui.title", |heading| &heading.id),
             canonical: (is_found && base.has_host()).then(|| base.join(&route.url)),
             markdown,
             crumbs: self.crumbs(),
             sidebar: self.sidebar(),
-            contents: contents
-                .map(|one| Heading { id: &one.id, title: &one.title, level: one.level })
-                .collect(),
+            contents: contents.collect(),
             previous: self.at.checked_sub(1).and_then(|at| self.neighbour(at)),
             next: self.neighbour(self.at + 1),
             ..frame
@@ -177,26 +166,24 @@ impl<'s> PageRenderer<'s> {
         site.shelves.get(title).into_iter().flatten().map(move |&at| &site.map.routes[at])
     }
 
-    fn item(&self, route: &Route<'_>) -> Item {
-        Item {
+    fn item(&self, route: &Route<'_>) -> MenuItem {
+        MenuItem {
             text: route.title.clone(),
             url: self.href(route),
             current: std::ptr::eq(route, self.route),
         }
     }
 
-    fn overview(&self, module: &Module) -> Option<Item> {
+    fn overview(&self, module: &Module) -> Option<MenuItem> {
         let route = self.site.map.module(module.name.as_str())?;
-        Some(Item { text: "Overview".to_owned(), ..self.item(route) })
+        Some(MenuItem { text: "Overview".to_owned(), ..self.item(route) })
     }
 
     fn crumbs(&self) -> Vec<LinkedText> {
         let map = &self.site.map;
-        let section = self
-            .route
-            .page
-            .section()
-            .filter(|&section| section != Section::Modules || map.only_module().is_none());
+        let has_overview =
+            |&section: &Section| section != Section::Modules || map.only_module().is_none();
+        let section = self.route.page.section().filter(has_overview);
         let owners = match self.route.page {
             Page::File(module, file) => {
                 [map.module(module.name.as_str()), self.site.skill_of(module, file)]
@@ -212,40 +199,36 @@ impl<'s> PageRenderer<'s> {
     /// a list for each kind.
     fn file_shelves(&self, module: &Module) -> Vec<Shelf> {
         let own_page = self.site.map.module(module.name.as_str());
-        let title = own_page.map(|route| route.title.clone()).unwrap_or_default();
-        let mut shelves =
-            vec![Shelf { title, items: Vec::from_iter(self.overview(module)), more: None }];
-        let more = |total: usize, id| {
-            (total > MAX_NEIGHBOURS).then(|| self.section_link(format!("All {total}"), module, id))
+        let title = own_page.map_or("", |route| &route.title);
+        let shelf = |title: &str, id: &str, routes: Vec<&Route<'_>>| {
+            let at = routes.iter().position(|route| std::ptr::eq(*route, self.route));
+            let items = around(&routes, at.unwrap_or_default()).iter().map(|route| MenuItem {
+                text: without_plugin(module, &route.title),
+                ..self.item(route)
+            });
+            let all = || self.section_link(format!("All {}", routes.len()), module, id);
+            let more = (routes.len() > MAX_NEIGHBOURS).then(all);
+            Shelf { title: title.to_owned(), items: items.collect(), more }
         };
-        let files = self.site.map.files_of(module).iter();
-        let items = |files: Vec<&Route<'_>>| {
-            let at = files.iter().position(|route| std::ptr::eq(*route, self.route));
-            around(&files, at.unwrap_or_default())
-                .iter()
-                .map(|route| Item {
-                    text: without_plugin(module, &route.title),
-                    ..self.item(route)
-                })
-                .collect_vec()
+        let files = |is_wanted: &dyn Fn(&ModuleFile) -> bool| {
+            let wanted = self.site.map.files_of(module).filter(|(_, file)| is_wanted(file));
+            wanted.map(|(route, _)| route).collect_vec()
         };
-        if !module.layout.is_in_place() {
-            shelves[0].more = more(files.len(), "files");
-            shelves[0].items.extend(items(files.collect()));
+        let has_one_list = !module.layout.is_in_place();
+        let mut shelves = vec![shelf(title, "files", files(&|_| has_one_list))];
+        shelves[0].items.splice(..0, self.overview(module));
+        if has_one_list {
             return shelves;
         }
-        let kind = |route: &Route<'_>| match route.page {
-            Page::File(_, file) => {
-                Some(if file.is_instructions() { Some(Kind::Rule) } else { file.kind() })
-            }
-            _ => None,
-        };
+        let kind =
+            |file: &ModuleFile| if file.is_instructions() { Some(Kind::Rule) } else { file.kind() };
+        // Scripts and references are many, so they are listed only beside one of them.
+        let is_beside_other =
+            matches!(self.route.page, Page::File(_, file) if kind(file).is_none());
         for (wanted, title, id) in FILE_LISTS {
-            let files = files.clone().filter(|route| kind(route) == Some(wanted)).collect_vec();
-            // Scripts and references are many, so they are listed only beside one of them.
-            if !files.is_empty() && (wanted.is_some() || kind(self.route) == Some(None)) {
-                let more = more(files.len(), id);
-                shelves.push(Shelf { title: title.to_owned(), items: items(files), more });
+            let routes = files(&|file| kind(file) == wanted);
+            if !routes.is_empty() && (wanted.is_some() || is_beside_other) {
+                shelves.push(shelf(title, id, routes));
             }
         }
         shelves
@@ -270,11 +253,8 @@ impl<'s> PageRenderer<'s> {
             let routes = near.iter().map(|&at| &self.site.map.routes[at]);
             for (group, routes) in &routes.chunk_by(|route| self.site.group_of(route)) {
                 let items = routes.map(|route| self.item(route)).collect();
-                shelves.push(Shelf {
-                    title: capitalised(group.unwrap_or(title)),
-                    items,
-                    more: None,
-                });
+                let title = capitalised(group.unwrap_or(title));
+                shelves.push(Shelf { title, items, more: None });
             }
             if let Some(last) = shelves.last_mut().filter(|_| near.len() < positions.len()) {
                 let overview = self.route.page.section().and_then(|own| self.site.map.section(own));

@@ -1,18 +1,19 @@
 //! The diagrams that need no author: which module depends on which, what the hooks run, and what
 //! is loaded when.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::components::{self, ComponentRow};
-use super::hooks::{self, EventRows, HookRow};
+use super::hooks::{self, EventRows, ListedHook};
 use super::page::{LinkedText, PageRenderer};
+use super::preset;
 use crate::base::text::count;
 use crate::model::catalog::Module;
+use crate::model::session::Session;
 use crate::site::diagram::{self, ChartBox, MAX_BOXES};
-use crate::site::publication::Page;
 use crate::site::publication::sitemap::HookOwner;
 
 /// Unconnected groups of modules share a picture up to this many boxes.
@@ -76,22 +77,16 @@ pub(super) fn dependencies(page: &PageRenderer<'_>) -> Graph {
             Err((picture, group))
         }
     });
+    let figures = pictures.filter_map(|modules| dependency_sketch(page, &modules).draw(page));
+    let link = |module: &Module| page.module_link(&module.name);
     let needing = page.site.modules().filter(|module| !module.manifest.dependencies.is_empty());
-    let links = |module: &Module| {
+    let needs = |module: &Module| {
         module.manifest.dependencies.iter().map(|name| page.module_link(name)).collect()
     };
     Graph {
-        figures: pictures
-            .filter_map(|modules| dependency_sketch(page, &modules).draw(page))
-            .collect(),
-        dependencies: needing
-            .map(|module| (page.module_link(module.name.as_str()), links(module)))
-            .collect(),
-        unconnected: alone
-            .concat()
-            .iter()
-            .map(|module| page.module_link(module.name.as_str()))
-            .collect(),
+        figures: figures.collect(),
+        dependencies: needing.map(|module| (link(module), needs(module))).collect(),
+        unconnected: alone.into_iter().flatten().map(link).collect(),
         ..Graph::default()
     }
 }
@@ -102,22 +97,17 @@ fn groups<'s>(page: &PageRenderer<'s>) -> Vec<Vec<&'s Module>> {
     let mut seen = HashSet::new();
     let mut groups = Vec::new();
     for start in site.modules() {
-        let (mut names, mut pending) = (BTreeSet::new(), vec![start]);
+        let (mut group, mut pending) = (Vec::new(), vec![start]);
         while let Some(module) = pending.pop() {
             if seen.insert(&module.name) {
-                names.insert(module.name.as_str());
-                pending.extend(
-                    module.manifest.dependencies.iter().filter_map(|name| catalog.module(name)),
-                );
-                pending.extend(site.backlinks(module.name.as_str()).filter_map(|route| {
-                    match route.page {
-                        Page::Module(dependant) => Some(dependant),
-                        _ => None,
-                    }
-                }));
+                let needed = module.manifest.dependencies.iter();
+                pending.extend(needed.filter_map(|name| catalog.module(name)));
+                pending.extend(site.dependants(module));
+                group.push(module);
             }
         }
-        groups.push(names.into_iter().filter_map(|name| catalog.module(name)).collect_vec());
+        group.sort_by_key(|module| &module.name);
+        groups.push(group);
     }
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
     groups
@@ -126,9 +116,8 @@ fn groups<'s>(page: &PageRenderer<'s>) -> Vec<Vec<&'s Module>> {
 fn dependency_sketch(page: &PageRenderer<'_>, modules: &[&Module]) -> Sketch {
     let mut sketch = Sketch::default();
     for module in modules {
-        let name = module.name.as_str();
-        let class = if page.site.backlinks(name).next().is_some() { "accent" } else { "" };
-        sketch.add(name, class, page.module_link(name).url);
+        let class = if page.site.dependants(module).next().is_some() { "accent" } else { "" };
+        sketch.add(module.name.as_str(), class, page.module_link(&module.name).url);
     }
     for (from, module) in modules.iter().enumerate() {
         let needed = modules.iter().positions(|other| {
@@ -140,11 +129,15 @@ fn dependency_sketch(page: &PageRenderer<'_>, modules: &[&Module]) -> Sketch {
 }
 
 pub(super) fn hooks(page: &PageRenderer<'_>, owner: HookOwner<'_>) -> Graph {
+    let catalog = &page.site.publication.catalog;
     let mut events = match owner {
         HookOwner::Preset(preset) => {
-            hooks::of_preset(page, &page.site.publication.catalog.plan(preset.names()))
+            let plan = catalog.plan(preset.names());
+            hooks::events(page, &preset::session(&plan), &plan)
         }
-        HookOwner::Module(module) => hooks::of_module(page, module),
+        HookOwner::Module(module) => {
+            hooks::events(page, &Session::after_loading(module), &catalog.closure(module))
+        }
     };
     events.iter_mut().for_each(|event| event.hooks.retain(|row| row.inactive.is_none()));
     events.retain(|event| !event.hooks.is_empty());
@@ -152,21 +145,16 @@ pub(super) fn hooks(page: &PageRenderer<'_>, owner: HookOwner<'_>) -> Graph {
     let sources = sources.unique_by(|link| &link.text).cloned().collect();
     let whole = hook_sketch(&events).draw(page).map(|figure| vec![figure]);
     let by_event = || events.chunks(1).filter_map(|event| hook_sketch(event).draw(page)).collect();
+    let figures = whole.unwrap_or_else(by_event);
     let is_of_preset = matches!(owner, HookOwner::Preset(_));
-    Graph {
-        figures: whole.unwrap_or_else(by_event),
-        events,
-        is_of_preset,
-        sources,
-        ..Graph::default()
-    }
+    Graph { figures, events, is_of_preset, sources, ..Graph::default() }
 }
 
 fn hook_sketch(events: &[EventRows]) -> Sketch {
     let mut sketch = Sketch::default();
     for event in events {
         let start = sketch.add(&event.name, "accent", None);
-        for occasion in event.hooks.iter().map(HookRow::occasion).unique() {
+        for occasion in event.hooks.iter().map(ListedHook::occasion).unique() {
             let branch = sketch.add(&occasion, "concept", None);
             sketch.connect(start, branch);
             for hook in event.hooks.iter().filter(|hook| hook.occasion() == occasion) {
@@ -185,14 +173,11 @@ pub(super) fn loading(page: &PageRenderer<'_>, module: &Module) -> Graph {
         list.iter().filter(|one| one.is_active).map(|one| one.link.clone()).collect_vec()
     };
     let described = all.listed(page, module).into_iter().map(|(link, _)| link);
-    let servers = Some(page.site.loading_of(module).servers).filter(|&number| number > 0);
+    let servers = Some(page.site.facts(module).servers).filter(|&number| number > 0);
     let servers = servers.map(|number| section(count(number, "MCP server"), "servers"));
+    let at_start = described.chain(servers).chain(links(&all.always)).collect();
     let mut stages = vec![
-        (
-            "A session starts",
-            "context",
-            described.chain(servers).chain(links(&all.always)).collect(),
-        ),
+        ("A session starts", "context", at_start),
         ("Claude works on certain files", "on-demand", links(&all.on_demand)),
         ("A command is used", "commands", links(&all.commands)),
         ("A skill is used", "skills", links(&all.skills)),

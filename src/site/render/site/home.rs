@@ -65,8 +65,8 @@ pub(super) fn home(page: &PageRenderer<'_>) -> Home {
             .or_else(|| page.install_in_place(only?))
             .or_else(|| page.add_marketplace()),
         errors: only.and_then(|module| {
-            let errors = Some(site.errors.of(module).count()).filter(|&errors| errors > 0)?;
-            Some(page.link(count(errors, "error"), site.map.module(module.name.as_str())))
+            let errors = Some(site.facts(module).error_count()).filter(|&errors| errors > 0)?;
+            Some(page.module_link(&module.name).named(count(errors, "error")))
         }),
         figures: figures.chain(records).collect(),
         is_new_workspace: site.publication.is_workspace && site.publication.root.records.is_empty(),
@@ -78,10 +78,10 @@ pub(super) fn home(page: &PageRenderer<'_>) -> Home {
 fn teaser(page: &PageRenderer<'_>, section: Section) -> Option<Teaser> {
     let site = page.site;
     let route = site.map.section(section)?;
-    let first = |shelf| page.shelved(shelf).take(CARDS_AT_HOME).map(|route| card(page, route));
+    let card = |route| card(page, route);
     if let Some(module) = site.map.only_module().filter(|_| section == Section::Modules) {
         let cards = answers::cards(page, module);
-        let link = page.link("Overview", site.map.module(module.name.as_str()));
+        let link = page.module_link(&module.name).named("Overview");
         return Some(Teaser { link, description: String::new(), cards });
     }
     let cards = match section {
@@ -96,15 +96,12 @@ fn teaser(page: &PageRenderer<'_>, section: Section) -> Option<Teaser> {
             });
             categories.collect()
         }
-        Section::Modules => site
-            .modules()
-            .filter_map(|module| site.map.module(module.name.as_str()))
-            .map(|route| card(page, route))
-            .collect(),
-        Section::Records => {
-            records::by_urgency(page).take(CARDS_AT_HOME).map(|route| card(page, route)).collect()
+        Section::Modules => {
+            let routes = site.modules().filter_map(|module| site.map.module(module.name.as_str()));
+            routes.map(card).collect()
         }
-        section => first(section.folder()).collect(),
+        Section::Records => records::by_urgency(page).take(CARDS_AT_HOME).map(card).collect(),
+        section => page.shelved(section.folder()).take(CARDS_AT_HOME).map(card).collect(),
     };
     Some(Teaser { link: page.link_to(route), description: site.describe(route), cards })
 }

@@ -32,11 +32,11 @@ const SESSION: [&str; 13] = [
 #[derive(Debug, Serialize)]
 pub(super) struct EventRows {
     pub(super) name: String,
-    pub(super) hooks: Vec<HookRow>,
+    pub(super) hooks: Vec<ListedHook>,
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct HookRow {
+pub(super) struct ListedHook {
     /// `None` when it fires for everything.
     pub(super) matcher: Option<String>,
     /// Its `if`, which a tool call must match too.
@@ -77,7 +77,7 @@ pub(super) fn examples<'s>(page: &PageRenderer<'_>, module: &'s Module) -> Vec<H
     let tests = module
         .hook_tests
         .iter()
-        .filter(|_| closure().iter().any(|needed| page.site.loading_of(needed).hooks > 0));
+        .filter(|_| closure().iter().any(|needed| page.site.facts(needed).hooks > 0));
     let examples = tests.flat_map(|tests| &tests.cases).map(|case| HookExample {
         name: secrets::hide(case.name.get_ref()),
         event: case.event.get_ref(),
@@ -89,7 +89,7 @@ pub(super) fn examples<'s>(page: &PageRenderer<'_>, module: &'s Module) -> Vec<H
     examples.collect()
 }
 
-impl HookRow {
+impl ListedHook {
     /// When it runs, in a few words.
     pub(super) fn occasion(&self) -> String {
         let limits = [
@@ -110,21 +110,6 @@ impl HookRow {
     }
 }
 
-/// The hooks that a session has once all of a preset's `plan` is installed.
-pub(super) fn of_preset(page: &PageRenderer<'_>, plan: &Plan<'_>) -> Vec<EventRows> {
-    events(page, &Session::of_modules(plan.modules.iter().copied()), plan)
-}
-
-/// The hooks that one module registers.
-pub(super) fn of_module(page: &PageRenderer<'_>, module: &Module) -> Vec<EventRows> {
-    events(page, &Session::of_modules([module]), &page.site.publication.catalog.closure(module))
-}
-
-/// How many of the hooks run.
-pub(super) fn running(events: &[EventRows]) -> usize {
-    events.iter().flat_map(|event| &event.hooks).filter(|row| row.inactive.is_none()).count()
-}
-
 /// The hooks of a session. The scripts that they run are looked for in `plan`.
 pub(super) fn events(
     page: &PageRenderer<'_>,
@@ -139,7 +124,7 @@ pub(super) fn events(
     events.sorted_by_cached_key(|event| (rank(&event.name), event.name.clone())).collect()
 }
 
-fn row(page: &PageRenderer<'_>, hook: &Hook<'_>, plan: &Plan<'_>) -> HookRow {
+fn row(page: &PageRenderer<'_>, hook: &Hook<'_>, plan: &Plan<'_>) -> ListedHook {
     let found = hook.at.file;
     let written =
         hook.command().map_or_else(|| hook.runs().to_owned(), |command| command.to_string());
@@ -161,28 +146,24 @@ fn row(page: &PageRenderer<'_>, hook: &Hook<'_>, plan: &Plan<'_>) -> HookRow {
     });
     let file = files.next();
     let script = match file {
-        Some(file) => LinkedText {
-            text: file.entry.target.file_name().unwrap_or_default().to_owned(),
-            ..page.file_link(&file.origin)
-        },
+        Some(file) => {
+            page.file_link(&file.origin).named(file.entry.target.file_name().unwrap_or(""))
+        }
         None => page.link(label(&command), None),
     };
-    HookRow {
+    let sources = [found.file].into_iter().chain(file);
+    ListedHook {
         matcher: (hook.matcher() != Matcher::Everything).then(|| hook.pattern.to_owned()),
         condition: hook.text("if").map(str::to_owned),
         kind: hook.text("type").unwrap_or("command").to_owned(),
         is_async: hook.is_async(),
         declared_in: page.file_link(&found.file.origin),
         within: hook.is_in_prompt().then(|| found.file.title()),
-        inactive: hook.status.cause().map(|cause| cause.reason.clone()),
+        inactive: hook.status.reason(),
         command,
         script,
-        module: page.module_link(module.name.as_str()),
-        sources: [found.file]
-            .into_iter()
-            .chain(file)
-            .map(|file| page.source_link(&file.origin))
-            .collect(),
+        module: page.module_link(&module.name),
+        sources: sources.map(|file| page.source_link(&file.origin)).collect(),
     }
 }
 

@@ -109,13 +109,8 @@ impl PageRenderer<'_> {
         let from = self.git_source(module).filter(|_| !has_edits);
         let alternative = from
             .map(|from| self.with_ccgm(&format!("--add {}", module.name), None, Some(from)).into());
-        Some(Install {
-            command,
-            needs_checkout: true,
-            has_edits,
-            alternative,
-            ..Install::default()
-        })
+        let in_checkout = Install { command, needs_checkout: true, ..Install::default() };
+        Some(Install { has_edits, alternative, ..in_checkout })
     }
 
     /// The command that makes the root's marketplace known to Claude Code.
@@ -131,15 +126,9 @@ impl PageRenderer<'_> {
             url.strip_prefix("https://github.com/")
                 .map_or_else(|| format!("{url}.git"), str::to_owned)
         });
-        Some(Install {
-            needs_checkout: source.is_none(),
-            has_edits,
-            command: format!(
-                "claude plugin marketplace add {}",
-                quote(source.as_deref().unwrap_or("./"))
-            ),
-            ..Install::default()
-        })
+        let address = quote(source.as_deref().unwrap_or("./"));
+        let command = format!("claude plugin marketplace add {address}");
+        Some(Install { command, needs_checkout: source.is_none(), has_edits, ..Install::default() })
     }
 
     /// The command that installs an entry of the root's marketplace, once that is known.
@@ -153,10 +142,8 @@ impl PageRenderer<'_> {
     fn remote(&self, file: &Utf8Path) -> Option<(&str, &str)> {
         let provenance = &self.site.provenance;
         let head = provenance.head.filter(|head| head.prefix.as_str().is_empty())?;
-        provenance
-            .url(file)
-            .and(provenance.forge)
-            .map(|forge| (forge.url.as_str(), head.sha.as_str()))
+        let forge = provenance.url(file).and(provenance.forge)?;
+        Some((&forge.url, &head.sha))
     }
 
     /// The `--from` for a plugin or a skill. A skill at the top of a repository is named after its

@@ -12,7 +12,7 @@ mod catalogue;
 mod components;
 mod endpoints;
 mod entry;
-mod errors;
+mod facts;
 mod frame;
 mod graphs;
 mod home;
@@ -20,6 +20,7 @@ mod hooks;
 mod install;
 mod model;
 mod module;
+mod overview;
 mod page;
 mod permissions;
 mod preset;
@@ -37,9 +38,9 @@ pub(crate) use super::artefact::SiteFile;
 use super::{Artefact, bundle, marketplace};
 use crate::base::diagnostic::Diagnostic;
 use crate::model::catalog::Validity;
-use crate::site::publication::{Publication, Sitemap};
+use crate::site::publication::{Endpoint, Publication, Sitemap};
 use audit::Audit;
-use entry::{DOWNLOADS, Endpoint, Format, SEARCH, SiteEntry};
+use entry::{DOWNLOADS, PageFormat, SEARCH, SiteEntry};
 pub(crate) use model::Site;
 use page::PageRenderer;
 
@@ -73,7 +74,7 @@ impl Site<'_> {
             let file = self.render(path, entry)?;
             let scan = audit.as_ref().and_then(|audit| audit.scan(&file));
             let markdown = match (entry, &file) {
-                (&SiteEntry::Page(at, Format::Markdown), SiteFile::Rendered(file))
+                (&SiteEntry::Page(at, PageFormat::Markdown), SiteFile::Rendered(file))
                     if endpoints::is_in_full_text(&self.map.routes[at]) =>
                 {
                     Some((at, file.bytes.clone()))
@@ -140,7 +141,7 @@ impl Site<'_> {
             SiteEntry::Raw(file) => file.bytes().to_vec(),
             SiteEntry::ModuleJson(module) => endpoints::module_json(self, module)?.into(),
             &SiteEntry::Endpoint(endpoint) => endpoints::render(self, endpoint)?,
-            SiteEntry::Text(text) => text.clone().into(),
+            SiteEntry::Text(text) => text.as_bytes().to_vec(),
             SiteEntry::Copy(source) => {
                 return Ok(SiteFile::Copy { source: source.clone(), path: path.into() });
             }

@@ -6,9 +6,8 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::components::{Loading, ModuleLoading};
-use super::entry::{self, MEDIA, SiteEntry};
-use super::errors::Errors;
+use super::entry::{self, SiteEntry, media_path};
+use super::facts::ModuleFacts;
 use super::records;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{excerpt, one_line};
@@ -22,7 +21,7 @@ use crate::site::publication::{
     Background, Edits, Licence, Page, Publication, Route, Section, Sitemap, Target,
 };
 use crate::site::render::Artefact;
-use crate::site::render::theme::Theme;
+use crate::site::render::theme::{self, Theme};
 use crate::site::repo::Provenance;
 
 const ICON: &str = "assets/icon.svg";
@@ -35,7 +34,7 @@ pub(crate) struct Site<'a> {
     pub(super) licences: HashMap<ModuleName, Vec<Licence>>,
     pub(super) valid: Validity<'a>,
     pub(super) map: Sitemap<'a>,
-    pub(super) theme: Theme,
+    pub(super) theme: Theme<'a>,
     /// Every file except the downloads, by its path in the output.
     pub(super) entries: BTreeMap<String, SiteEntry<'a>>,
     /// The routes that share a list in the sidebar, by that list's title.
@@ -44,13 +43,12 @@ pub(crate) struct Site<'a> {
     pub(super) presets: Vec<(&'a Preset, Plan<'a>)>,
     /// The path of the logo in the output, unless it is the built-in one.
     pub(super) logo: Option<String>,
-    pub(super) errors: Errors,
+    errors: Vec<Diagnostic>,
     /// Built when `serve` is first asked for a part of it.
     pub(super) search_index: OnceLock<Vec<Artefact>>,
     /// For each module or record, the routes of those that name it.
     backlinks: OnceLock<HashMap<String, Vec<usize>>>,
-    /// For each module, what a session makes of it, once a page has asked.
-    loading: HashMap<&'a ModuleName, OnceLock<ModuleLoading>>,
+    facts: HashMap<&'a ModuleName, OnceLock<ModuleFacts>>,
 }
 
 impl<'a> Site<'a> {
@@ -64,17 +62,16 @@ impl<'a> Site<'a> {
         let valid = Validity::new(catalog, findings);
         let (map, theme) = rayon::join(
             || Sitemap::new(publication, &valid).redacted(),
-            || Theme::load(publication),
+            || Theme::load(&publication.pages),
         );
         let theme = theme?;
-        let presets = catalog.presets.iter().filter(|preset| valid.preset(preset));
         let entries = entry::all(&map);
         let logo = match entry::logo(&map)? {
-            Some(Target::Image(path)) => Some(format!("{MEDIA}/{path}")),
+            Some(Target::Image(path)) => Some(media_path(&path)),
             Some(Target::File(path)) => Some(path.into()),
             _ => {
                 let is_static = matches!(entries.get(ICON), Some(SiteEntry::Copy(_)));
-                (is_static || theme.has_own_icon()).then(|| ICON.to_owned())
+                (is_static || theme::has_own_icon(&publication.pages)).then(|| ICON.to_owned())
             }
         };
         Ok(Self {
@@ -84,12 +81,12 @@ impl<'a> Site<'a> {
             licences,
             entries,
             logo,
-            errors: Errors::new(catalog, findings),
+            errors: findings.iter().filter(|finding| finding.is_error()).cloned().collect(),
             shelves: shelves(&map),
-            presets: presets.map(|preset| (preset, catalog.plan(preset.names()))).collect(),
+            presets: valid.presets().map(|preset| (preset, catalog.plan(preset.names()))).collect(),
             search_index: OnceLock::new(),
             backlinks: OnceLock::new(),
-            loading: catalog.modules().map(|module| (&module.name, OnceLock::new())).collect(),
+            facts: catalog.modules().map(|module| (&module.name, OnceLock::new())).collect(),
             valid,
             map,
             theme,
@@ -109,33 +106,24 @@ impl<'a> Site<'a> {
 
     /// The modules that have a page, by name.
     pub(super) fn modules(&self) -> impl Iterator<Item = &'a Module> {
-        self.publication
-            .catalog
-            .modules()
-            .filter(|module| self.map.module(module.name.as_str()).is_some())
+        self.valid.modules()
     }
 
     /// The presets that install a module, by name or as a dependency.
     pub(super) fn presets_with(&self, module: &Module) -> impl Iterator<Item = &'a Preset> {
-        let with = self
-            .presets
-            .iter()
-            .filter(|(_, plan)| plan.modules.iter().any(|one| std::ptr::eq(*one, module)));
+        let is_it = move |other: &&Module| std::ptr::eq(*other, module);
+        let with = self.presets.iter().filter(move |(_, plan)| plan.modules.iter().any(is_it));
         with.map(|&(preset, _)| preset)
     }
 
-    /// The tokens that a module alone adds to every session.
-    pub(super) fn tokens(&self, module: &Module) -> usize {
-        self.loading_of(module).files.values().map(|file| file.tokens).sum()
+    pub(super) fn facts(&self, module: &Module) -> &ModuleFacts {
+        let is_alone = self.facts.len() == 1;
+        self.facts[&module.name].get_or_init(|| ModuleFacts::new(module, &self.errors, is_alone))
     }
 
-    /// What a session that has only `module` makes of one of its files.
-    pub(super) fn loading(&self, module: &Module, file: &ModuleFile) -> Loading {
-        self.loading_of(module).files.get(&file.path).cloned().unwrap_or_default()
-    }
-
-    pub(super) fn loading_of(&self, module: &Module) -> &ModuleLoading {
-        self.loading[&module.name].get_or_init(|| ModuleLoading::new(module))
+    /// The modules that depend on a module directly.
+    pub(super) fn dependants(&self, module: &Module) -> impl Iterator<Item = &'a Module> {
+        self.backlinks(module.name.as_str()).filter_map(|route| route.page.try_as_module())
     }
 
     /// The page of the skill in whose folder a file lies.
@@ -166,7 +154,7 @@ impl<'a> Site<'a> {
             let pairs = routes.flat_map(|(at, route)| {
                 named(route).into_iter().map(move |name| (name.to_owned(), at))
             });
-            itertools::Itertools::into_group_map(pairs)
+            pairs.into_group_map()
         });
         index.get(name).into_iter().flatten().map(|&at| &self.map.routes[at])
     }
@@ -187,42 +175,35 @@ impl<'a> Site<'a> {
         })
     }
 
-    /// A sentence about a page, for its cards, its meta tags and llms.txt.
-    pub(super) fn describe(&self, route: &Route<'_>) -> String {
-        let summary = || {
-            route
-                .prose
-                .as_ref()
-                .map(|prose| excerpt(&prose.outline().summary, 200))
-                .unwrap_or_default()
-        };
-        let description = match route.page {
-            Page::Home => self.introduction().to_owned(),
-            Page::Section(section) => match section {
-                Section::Docs => "The manual, one topic a page.",
-                Section::Modules if self.publication.root.layout == Layout::Skills => {
-                    "Every skill, with when it is used and what it costs in context."
-                }
-                Section::Modules if self.publication.root.layout == Layout::Marketplace => {
+    fn describe_section(&self, section: Section) -> &'static str {
+        match section {
+            Section::Docs => "The manual, one topic a page.",
+            Section::Modules => match self.publication.root.layout {
+                Layout::Skills => "Every skill, with when it is used and what it costs in context.",
+                Layout::Marketplace => {
                     "Every plugin, with what it adds and what it costs in context."
                 }
-                Section::Modules => "Every module, with what it adds and what it costs in context.",
-                Section::Presets => "Selections of modules that install with one command.",
-                Section::Diagrams => {
-                    "How the parts fit together. Boxes link to what they stand for."
-                }
-                Section::Records => {
-                    "Ideas by status, experiments by deadline and signals by cluster."
-                }
-            }
-            .to_owned(),
+                _ => "Every module, with what it adds and what it costs in context.",
+            },
+            Section::Presets => "Selections of modules that install with one command.",
+            Section::Diagrams => "How the parts fit together. Boxes link to what they stand for.",
+            Section::Records => "Ideas by status, experiments by deadline and signals by cluster.",
+        }
+    }
+
+    /// A sentence about a page, for its cards, its meta tags and llms.txt.
+    pub(super) fn describe(&self, route: &Route<'_>) -> String {
+        let summary = || route.prose.as_ref().map_or("", |prose| &prose.outline().summary);
+        let description = match route.page {
+            Page::Home => self.introduction().to_owned(),
+            Page::Section(section) => self.describe_section(section).to_owned(),
             Page::Document(_, document) => document.description(),
             Page::Diagram(diagram) => diagram.document.description(),
             Page::Module(module) => module.manifest.description.clone(),
-            Page::File(_, file) => file
-                .front_matter
-                .text("description")
-                .map_or_else(summary, |text| one_line(text, usize::MAX)),
+            Page::File(_, file) => match file.front_matter.text("description") {
+                Some(text) => one_line(text, usize::MAX),
+                None => excerpt(summary(), 200),
+            },
             Page::Preset(preset) => preset.description.clone().unwrap_or_else(|| listing(preset)),
             Page::Dependencies => {
                 "Each arrow leads from a module to one that is installed before it.".to_owned()
@@ -255,11 +236,8 @@ fn listing(preset: &Preset) -> String {
 
 /// The positions of the routes on each shelf.
 fn shelves(map: &Sitemap<'_>) -> HashMap<String, Vec<usize>> {
-    map.routes
-        .iter()
-        .enumerate()
-        .filter_map(|(at, route)| Some((shelf(route.page)?, at)))
-        .into_group_map()
+    let routes = map.routes.iter().enumerate();
+    routes.filter_map(|(at, route)| Some((shelf(route.page)?, at))).into_group_map()
 }
 
 /// The title of the sidebar's list that holds this page.

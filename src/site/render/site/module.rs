@@ -1,13 +1,14 @@
-//! A module's page, and the pages of its files.
+//! The page of a module that ccgm installs, and the pages of any module's files.
 
 use camino::Utf8Path;
 use serde::Serialize;
 
-use super::calls::{self, CallGroup};
-use super::entry::{Format, raw_path};
-use super::hooks::{self, EventRows, HookExample};
+use super::entry::{PageFormat, raw_path};
+use super::facts::Loading;
 use super::install::Install;
+use super::overview::{self, Overview};
 use super::page::{LinkedText, PageRenderer};
+use super::preset;
 use super::settings::{self, SettingRow, shown};
 use crate::base::text::longest_backticks;
 use crate::model::catalog::plan::Answers;
@@ -15,16 +16,15 @@ use crate::model::catalog::{Action, ConfigPrompt, Maturity, Module, ModuleFile, 
 use crate::model::claude::component::Kind;
 use crate::model::session::Session;
 use crate::site::markdown::highlight;
-use crate::site::publication::Page;
-use crate::site::render::marketplace;
+use crate::site::render::marketplace::{self, ModulePlugin};
 
 #[derive(Debug, Serialize)]
-pub(super) struct ModuleView<'s> {
-    name: &'s str,
+pub(super) struct InstallableView<'s> {
+    #[serde(flatten)]
+    overview: Overview<'s>,
     category: &'s str,
     status: Maturity,
     scope: &'s [Scope],
-    tags: &'s [String],
     /// The languages and kinds of task that the manifest says it is for.
     applies_to: Vec<&'s str>,
     install: Install,
@@ -35,24 +35,17 @@ pub(super) struct ModuleView<'s> {
     /// Whether the page offers the plugin first, because a visitor can install it without ccgm.
     leads_with_plugin: bool,
     not_in_plugin: Vec<String>,
-    tokens: usize,
     tokens_with_dependencies: usize,
-    files: Vec<Installed<'s>>,
-    dependencies: Vec<LinkedText>,
+    files: Vec<FileRow<'s>>,
     dependants: Vec<LinkedText>,
     presets: Vec<LinkedText>,
-    events: Vec<EventRows>,
-    examples: Vec<HookExample<'s>>,
-    /// The module's permission tests with their verdicts.
-    calls: Vec<CallGroup>,
     settings: Vec<SettingRow>,
-    prompts: Vec<Question<'s>>,
-    json: String,
+    prompts: Vec<QuestionRow<'s>>,
 }
 
 /// A file, and what the installer does with it.
 #[derive(Debug, Serialize)]
-struct Installed<'s> {
+struct FileRow<'s> {
     link: LinkedText,
     target: &'s str,
     action: Action,
@@ -64,7 +57,7 @@ struct Installed<'s> {
 }
 
 #[derive(Debug, Serialize)]
-struct Question<'s> {
+struct QuestionRow<'s> {
     key: &'s str,
     prompt: &'s str,
     default: Option<&'s str>,
@@ -74,7 +67,7 @@ struct Question<'s> {
 #[derive(Debug, Serialize)]
 pub(super) struct FileView<'s> {
     #[serde(flatten)]
-    installed: Installed<'s>,
+    installed: FileRow<'s>,
     module: LinkedText,
     executable: bool,
     raw: String,
@@ -94,50 +87,35 @@ pub(super) struct FileView<'s> {
     imports: Vec<(LinkedText, bool)>,
 }
 
-pub(super) fn module<'s>(page: &PageRenderer<'s>, module: &'s Module) -> ModuleView<'s> {
+pub(super) fn module<'s>(page: &PageRenderer<'s>, module: &'s Module) -> InstallableView<'s> {
     let (site, manifest, name) = (page.site, &module.manifest, module.name.as_str());
     let closure = site.publication.catalog.closure(module);
-    let dependants = site.backlinks(name).filter_map(|route| match route.page {
-        Page::Module(dependant) => Some(page.link(dependant.name.as_str(), Some(route))),
-        _ => None,
-    });
     let applies_to =
         manifest.applicability.iter().flat_map(|to| to.langs.iter().chain(&to.task_types));
-    let market = marketplace::name(&site.publication.title);
-    let plugin = marketplace::is_useful(module).then(|| format!("{name}@{market}"));
-    let not_in_plugin = marketplace::left_out(module);
+    let id = format!("{name}@{}", marketplace::name(&site.publication.title));
+    let plugin = ModulePlugin::new(&site.publication.catalog, module);
     // A plugin that lacks a part is second best, unless the visitor has no way to get ccgm.
-    let leads_with_plugin = plugin.is_some()
+    let leads_with_plugin = plugin.is_useful()
         && marketplace::is_published(&site.publication.base_url)
-        && (not_in_plugin.is_empty() || site.ccgm_url().is_none());
-    ModuleView {
-        name,
+        && (plugin.left_out.is_empty() || site.ccgm_url().is_none());
+    InstallableView {
+        overview: overview::of(page, module, &Session::after_loading(module)),
         category: &manifest.category,
         status: manifest.status,
         scope: &manifest.scope,
-        tags: &manifest.tags,
         applies_to: applies_to.map(String::as_str).collect(),
         install: page.install_module(module, &closure),
         post_install: manifest.post_install.as_ref().map(|script| script.as_str()),
-        plugin,
+        plugin_install: page.install_as_plugin(&id),
+        plugin: plugin.is_useful().then_some(id),
         leads_with_plugin,
-        plugin_install: page.install_as_plugin(&format!("{name}@{market}")),
-        not_in_plugin,
-        tokens: site.tokens(module),
-        tokens_with_dependencies: Session::of_modules(closure.modules.iter().copied()).tokens(),
+        not_in_plugin: plugin.left_out,
+        tokens_with_dependencies: preset::session(&closure).tokens(),
         files: module.files.iter().map(|file| installed(page, module, file)).collect(),
-        dependencies: manifest.dependencies.iter().map(|name| page.module_link(name)).collect(),
-        dependants: dependants.collect(),
-        presets: site
-            .presets_with(module)
-            .map(|preset| page.link(&preset.name, site.map.preset(preset)))
-            .collect(),
-        events: hooks::of_module(page, module),
-        examples: hooks::examples(page, module),
-        calls: Vec::from_iter(calls::tested(&site.publication.catalog, module)),
+        dependants: site.dependants(module).map(|other| page.module_link(&other.name)).collect(),
+        presets: site.presets_with(module).map(|preset| page.preset_link(preset)).collect(),
         settings: settings::listed(&module.resolve(Answers::NONE).settings()),
         prompts: manifest.config_prompts.iter().map(question).collect(),
-        json: page.file(&format!("modules/{name}.json")),
     }
 }
 
@@ -147,29 +125,22 @@ pub(super) fn file<'s>(
     file: &'s ModuleFile,
 ) -> FileView<'s> {
     let fields = file.front_matter.fields.iter().filter(|(key, _)| *key != "description");
-    let code = match (&file.source, page.format) {
-        (Some(source), Format::Html) if !file.is_markdown() => {
-            highlight::file(&file.entry.target, &source.text)
-        }
-        (Some(source), _) if !file.is_markdown() => {
-            vec![fenced(&source.text, file.path.extension().unwrap_or_default())]
-        }
-        _ => Vec::new(),
+    let text = file.source.as_ref().map(|source| source.text.as_str());
+    let code = match (text.filter(|_| !file.is_markdown()), page.format) {
+        (Some(code), PageFormat::Html) => highlight::file(&file.entry.target, code),
+        (Some(code), _) => vec![fenced(code, file.path.extension().unwrap_or_default())],
+        (None, _) => Vec::new(),
     };
     FileView {
         installed: installed(page, module, file),
-        module: page.module_link(module.name.as_str()),
+        module: page.module_link(&module.name),
         executable: file.executable,
         raw: page.file(&raw_path(module, file)),
-        source: file
-            .source
-            .as_ref()
-            .filter(|_| file.is_markdown())
-            .map_or("", |source| &source.text),
+        source: text.filter(|_| file.is_markdown()).unwrap_or_default(),
         in_place: module.layout.is_in_place().then_some(&file.origin),
         fields: fields.map(|(key, value)| (key.as_str(), shown(value).join(", "))).collect(),
         code,
-        exact: exact(file).filter(|_| page.format == Format::Html),
+        exact: exact(file).filter(|_| page.format == PageFormat::Html),
         own_files: own_files(page, module, file),
         imports: imports(page, module, file),
     }
@@ -189,7 +160,7 @@ fn own_files(page: &PageRenderer<'_>, module: &Module, skill: &ModuleFile) -> Ve
     let others = module.files.iter().filter(|file| file.component.is_none() && !file.entry.merge);
     let links = others.filter_map(|file| {
         let path = file.origin.strip_prefix(folder).ok()?;
-        Some(LinkedText { text: path.to_string(), ..page.file_link(&file.origin) })
+        Some(page.file_link(&file.origin).named(path.as_str()))
     });
     links.collect()
 }
@@ -199,34 +170,32 @@ fn imports(
     module: &Module,
     importer: &ModuleFile,
 ) -> Vec<(LinkedText, bool)> {
-    let paths = page.site.loading_of(module).imports.get(&importer.path).into_iter().flatten();
+    let paths = page.site.facts(module).imports.get(&importer.path).into_iter().flatten();
     let files = paths.filter_map(|path| module.files.iter().find(|file| file.path == *path));
     files.map(|file| (page.file_link(&file.origin), file.is_withheld)).collect()
 }
 
-fn installed<'s>(page: &PageRenderer<'s>, module: &Module, file: &'s ModuleFile) -> Installed<'s> {
-    Installed {
+fn installed<'s>(page: &PageRenderer<'s>, module: &Module, file: &'s ModuleFile) -> FileRow<'s> {
+    let Loading { tokens, inactive, .. } = page.site.facts(module).loading(file);
+    FileRow {
         link: page.link(file.path.as_str(), page.site.map.showing(&file.origin)),
         target: file.entry.target.as_str(),
         action: file.action(false),
         template: file.entry.template,
         kind: file.kind(),
-        tokens: page.site.loading(module, file).tokens,
-        inactive: page.site.loading(module, file).inactive,
+        tokens,
+        inactive,
     }
 }
 
-fn question(prompt: &ConfigPrompt) -> Question<'_> {
+fn question(prompt: &ConfigPrompt) -> QuestionRow<'_> {
     let ConfigPrompt { key, prompt, default, options } = prompt;
-    Question { key, prompt, default: default.as_deref(), options }
+    QuestionRow { key, prompt, default: default.as_deref(), options }
 }
 
 /// A Markdown code block that nothing in `code` can close.
 fn fenced(code: &str, language: &str) -> String {
     let fence = "`".repeat(longest_backticks(code).max(2) + 1);
-    format!(
-        "{fence}{}\n{}\n{fence}",
-        language.replace(['`', '\n'], ""),
-        code.trim_end_matches('\n')
-    )
+    let (language, code) = (language.replace(['`', '\n'], ""), code.trim_end_matches('\n'));
+    format!("{fence}{language}\n{code}\n{fence}")
 }

@@ -3,15 +3,16 @@
 //! A page and its Markdown version are built from the same view. They differ only in what the
 //! [`PageRenderer`] makes of links, prose and pictures.
 
+use std::borrow::Borrow;
 use std::cell::Cell;
 
 use camino::Utf8Path;
 use serde::Serialize;
 
-use super::entry::Format;
+use super::entry::PageFormat;
 use super::model::Site;
 use crate::base::text::url_path;
-use crate::model::catalog::Module;
+use crate::model::catalog::{Module, Preset};
 use crate::site::publication::{Page, Route};
 
 pub(super) struct PageRenderer<'s> {
@@ -19,7 +20,7 @@ pub(super) struct PageRenderer<'s> {
     /// The position of `route` in the sitemap.
     pub(super) at: usize,
     pub(super) route: &'s Route<'s>,
-    pub(super) format: Format,
+    pub(super) format: PageFormat,
     /// The address of the top of the site, as seen from this page.
     pub(super) top: String,
     /// How many figures the page has so far, which gives each one a unique id.
@@ -33,14 +34,21 @@ pub(super) struct LinkedText {
     pub(super) url: Option<String>,
 }
 
+impl LinkedText {
+    /// The same link under another text.
+    pub(super) fn named(self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..self }
+    }
+}
+
 impl<'s> PageRenderer<'s> {
     /// Pages link to each other relatively, so they work wherever the folder is published. The 404
     /// page is shown at any depth, and Markdown versions are read outside the site, so their links
     /// start from the base URL.
-    pub(super) fn new(site: &'s Site<'s>, at: usize, format: Format) -> Self {
+    pub(super) fn new(site: &'s Site<'s>, at: usize, format: PageFormat) -> Self {
         let (route, base) = (&site.map.routes[at], &site.publication.base_url);
         let top = match (format, route.page, route.url.matches('/').count()) {
-            (Format::Markdown, ..) => base.join(""),
+            (PageFormat::Markdown, ..) => base.join(""),
             (_, Page::NotFound, _) => base.local(""),
             (_, _, 0) => "./".to_owned(),
             (_, _, depth) => "../".repeat(depth),
@@ -55,8 +63,8 @@ impl<'s> PageRenderer<'s> {
 
     pub(super) fn href(&self, route: &Route<'_>) -> String {
         match self.format {
-            Format::Html => self.file(&route.url),
-            Format::Markdown => self.file(&route.markdown()),
+            PageFormat::Html => self.file(&route.url),
+            PageFormat::Markdown => self.file(&route.markdown()),
         }
     }
 
@@ -88,11 +96,16 @@ impl<'s> PageRenderer<'s> {
         module: &Module,
         id: &str,
     ) -> LinkedText {
-        let overview = self.module_link(module.name.as_str()).url;
+        let overview = self.module_link(&module.name).url;
         LinkedText { text: text.into(), url: overview.map(|url| format!("{url}#ui.{id}")) }
     }
 
-    pub(super) fn module_link(&self, name: &str) -> LinkedText {
+    pub(super) fn module_link(&self, name: &impl Borrow<str>) -> LinkedText {
+        let name: &str = name.borrow();
         self.link(name, self.site.map.module(name))
+    }
+
+    pub(super) fn preset_link(&self, preset: &Preset) -> LinkedText {
+        self.link(&preset.name, self.site.map.preset(preset))
     }
 }

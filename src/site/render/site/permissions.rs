@@ -43,8 +43,7 @@ pub(super) fn of<'s>(page: &PageRenderer<'_>, session: &Session<'s>) -> Permissi
     let (active, inactive): (Vec<_>, Vec<_>) =
         session.permissions().into_iter().partition(|rule| rule.status.is_active());
     let inactive = inactive.into_iter().into_group_map_by(|rule| {
-        let reason = rule.status.cause().map(|cause| cause.reason.clone());
-        (&rule.at.file.file.origin, reason.unwrap_or_default())
+        (&rule.at.file.file.origin, rule.status.reason().unwrap_or_default())
     });
     let inactive_rules =
         inactive.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|((path, reason), rules)| {
@@ -74,7 +73,7 @@ fn grants(page: &PageRenderer<'_>, session: &Session<'_>) -> Vec<Grant> {
         let mut lists = rules.get(&file.origin).map(|rules| lists(rules)).unwrap_or_default();
         lists.extend(row("only", prompt.tools()));
         lists.extend(row("mode", prompt.permission_mode()));
-        Grant { link: LinkedText { text: file.title(), ..page.file_link(&file.origin) }, lists }
+        Grant { link: page.file_link(&file.origin).named(file.title()), lists }
     });
     grants.filter(|grant| !grant.lists.is_empty()).collect()
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::hooks::{self, EventRows};
 use super::install::Install;
 use super::page::{LinkedText, PageRenderer};
+use crate::base::text::excerpt;
 use crate::model::catalog::plan::bundle;
 use crate::model::catalog::{Plan, Preset, Scope};
 use crate::model::claude::hook::Decision;
@@ -20,7 +21,7 @@ use crate::site::render::by_category;
 pub(super) struct PresetView {
     install: Install,
     /// In the order that they are installed.
-    modules: Vec<Member>,
+    modules: Vec<PresetMember>,
     files: usize,
     tokens: usize,
     /// The modules that load anything into every session, the largest first.
@@ -32,7 +33,7 @@ pub(super) struct PresetView {
 }
 
 #[derive(Debug, Serialize)]
-struct Member {
+struct PresetMember {
     link: LinkedText,
     description: String,
     /// The modules that pull this one in, unless the preset lists it.
@@ -50,28 +51,23 @@ struct Bar {
 pub(super) fn preset(page: &PageRenderer<'_>, preset: &Preset) -> PresetView {
     let (name, plan) = (&preset.name, page.site.publication.catalog.plan(preset.names()));
     let modules = plan.modules.iter().map(|module| {
-        let name = module.name.as_str();
-        let is_listed = preset.names().contains(name);
+        let is_listed = preset.names().contains(module.name.as_str());
         let needers = plan.modules.iter().filter(|other| {
-            !is_listed && other.manifest.dependencies.iter().any(|one| one == name)
+            !is_listed && other.manifest.dependencies.iter().any(|one| one == module.name.as_str())
         });
-        Member {
-            link: page.module_link(name),
-            description: crate::base::text::excerpt(&module.manifest.description, 140),
+        PresetMember {
+            link: page.module_link(&module.name),
+            description: excerpt(&module.manifest.description, 140),
             project_only: !module.manifest.scope.contains(&Scope::Global),
-            needed_by: needers.map(|other| page.module_link(other.name.as_str())).collect(),
+            needed_by: needers.map(|other| page.module_link(&other.name)).collect(),
         }
     });
-    let loads = session(&plan)
-        .loads()
-        .into_iter()
-        .map(|load| (load.file.module.name.as_str(), load.tokens));
-    let costs = loads
-        .into_grouping_map()
-        .sum()
-        .into_iter()
-        .sorted_by_key(|&(name, tokens)| (Reverse(tokens), name))
-        .collect_vec();
+    let session = session(&plan);
+    let loads = session.loads().into_iter().map(|load| (&load.file.module.name, load.tokens));
+    let costs = loads.into_grouping_map().sum().into_iter();
+    let costs = costs.sorted_by_key(|&(name, tokens)| (Reverse(tokens), name));
+    let chart =
+        costs.map(|(name, tokens)| Bar { link: page.module_link(name), tokens }).collect_vec();
     let download = |path: String, what| {
         let text = path.rsplit('/').next().unwrap_or_default().to_owned();
         (LinkedText { text, url: Some(page.file(&format!("install/{path}"))) }, what)
@@ -93,12 +89,9 @@ pub(super) fn preset(page: &PageRenderer<'_>, preset: &Preset) -> PresetView {
         install: page.install_preset(preset, &plan),
         modules: modules.collect(),
         files: plan.files().count(),
-        tokens: costs.iter().map(|(_, tokens)| tokens).sum(),
-        chart: costs
-            .iter()
-            .map(|&(name, tokens)| Bar { link: page.module_link(name), tokens })
-            .collect(),
-        events: hooks::of_preset(page, &plan),
+        tokens: chart.iter().map(|bar| bar.tokens).sum(),
+        chart,
+        events: hooks::events(page, &session, &plan),
         pipeline: page.site.map.hooks(name).map(|route| page.href(route)),
         downloads,
     }
@@ -124,18 +117,19 @@ pub(super) fn comparison<'s>(page: &PageRenderer<'s>) -> PresetTable<'s> {
     let site = page.site;
     let presets = site.presets.iter().sorted_by_key(|(_, plan)| plan.modules.len()).collect_vec();
     let plans = || presets.iter().map(|(_, plan)| plan);
-    let hooks = |plan| hooks::running(&hooks::of_preset(page, plan));
-    let permissions = plans().map(permission_counts).collect_vec();
-    let mut figures = vec![
+    let sessions = plans().map(session).collect_vec();
+    let hooks = |session: &Session<'_>| {
+        session.hooks().iter().filter(|hook| hook.status.is_active()).count()
+    };
+    let rules = |decision| sessions.iter().map(|session| rule_count(session, decision)).collect();
+    let figures = vec![
         ("Modules", plans().map(|plan| plan.modules.len()).collect()),
-        ("Tokens in every session", plans().map(|plan| session(plan).tokens()).collect()),
-        ("Hooks", plans().map(hooks).collect()),
+        ("Tokens in every session", sessions.iter().map(Session::tokens).collect()),
+        ("Hooks", sessions.iter().map(hooks).collect()),
+        ("Allow rules", rules(Decision::Allow)),
+        ("Ask rules", rules(Decision::Ask)),
+        ("Deny rules", rules(Decision::Deny)),
     ];
-    let labels = ["Allow rules", "Ask rules", "Deny rules"].into_iter().enumerate();
-    figures.extend(
-        labels
-            .map(|(at, label)| (label, permissions.iter().map(|counts| counts[at]).collect_vec())),
-    );
     let names = plans()
         .map(|plan| HashSet::<_>::from_iter(plan.modules.iter().map(|module| &module.name)))
         .collect_vec();
@@ -143,29 +137,24 @@ pub(super) fn comparison<'s>(page: &PageRenderer<'s>) -> PresetTable<'s> {
         site.modules().filter(|module| names.iter().any(|names| names.contains(&module.name)));
     let categories = by_category(members).into_iter().map(|(category, modules)| {
         let rows = modules.into_iter().map(|module| Membership {
-            link: page.module_link(module.name.as_str()),
+            link: page.module_link(&module.name),
             installed: names.iter().map(|names| names.contains(&module.name)).collect(),
         });
         (category, rows.collect())
     });
     PresetTable {
-        presets: presets
-            .iter()
-            .map(|(preset, _)| page.link(&preset.name, site.map.preset(preset)))
-            .collect(),
+        presets: presets.iter().map(|(preset, _)| page.preset_link(preset)).collect(),
         figures,
         categories: categories.collect(),
     }
 }
 
-/// How many different allow, ask and deny rules apply once all of `plan` is installed.
-fn permission_counts(plan: &Plan<'_>) -> [usize; 3] {
-    let settings = session(plan).settings;
-    [Decision::Allow, Decision::Ask, Decision::Deny].map(|decision| {
-        settings.rules(decision).unique_by(|(_, rule)| (rule.tool, rule.specifier)).count()
-    })
+/// How many different rules of one list apply.
+fn rule_count(session: &Session<'_>, decision: Decision) -> usize {
+    session.settings.rules(decision).unique_by(|(_, rule)| (rule.tool, rule.specifier)).count()
 }
 
-fn session<'a>(plan: &Plan<'a>) -> Session<'a> {
+/// The session that there is once all of `plan` is installed.
+pub(super) fn session<'a>(plan: &Plan<'a>) -> Session<'a> {
     Session::of_modules(plan.modules.iter().copied())
 }

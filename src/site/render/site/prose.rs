@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::entry::{Format, MEDIA};
+use super::entry::{PageFormat, media_path};
 use super::page::PageRenderer;
 use crate::base::private;
 use crate::base::text::{one_line, url_path};
@@ -19,7 +19,7 @@ impl PageRenderer<'_> {
                 Some(format!("{}#{}", self.href(route), url_path(&id)))
             }
             Target::File(path) => Some(self.file(path.as_str())),
-            Target::Image(path) => Some(self.file(&format!("{MEDIA}/{path}"))),
+            Target::Image(path) => Some(self.file(&media_path(&path))),
             Target::External(url) | Target::Source(Pin::Url(url)) => Some(url),
             Target::Source(Pin::Uncommitted | Pin::NoForge) | Target::Private => None,
         }
@@ -34,8 +34,8 @@ impl PageRenderer<'_> {
     pub(super) fn prose(&self) -> String {
         let Some(prose) = &self.route.prose else { return String::new() };
         match self.format {
-            Format::Html => markdown::to_html(prose.text(), prose.outline(), self),
-            Format::Markdown => {
+            PageFormat::Html => markdown::to_html(prose.text(), prose.outline(), self),
+            PageFormat::Markdown => {
                 let text = prose.outline().rewrite(prose.text(), |link| {
                     let image = link.is_image.then(|| self.image(&link.destination)).flatten();
                     image.or_else(|| HostPage::link(self, &link.destination))
@@ -52,8 +52,10 @@ impl PageRenderer<'_> {
         mermaid: &str,
         link: &dyn Fn(&ChartBox) -> Option<String>,
     ) -> Option<String> {
-        (self.format == Format::Html)
-            .then(|| Some(self.draw(&Picture::draw(mermaid)?.ok()?, link)))?
+        if self.format != PageFormat::Html {
+            return None;
+        }
+        Some(self.draw(&Picture::draw(mermaid)?.ok()?, link))
     }
 
     fn draw(&self, picture: &Picture, link: &dyn Fn(&ChartBox) -> Option<String>) -> String {
@@ -84,7 +86,7 @@ impl HostPage for PageRenderer<'_> {
                 Some(format!("#{}", url_path(&id)))
             }
             // The site carries an image only where a page shows it.
-            Target::Image(path) if !self.site.has(&format!("{MEDIA}/{path}")) => None,
+            Target::Image(path) if !self.site.has(&media_path(&path)) => None,
             target => self.follow(target),
         }
     }

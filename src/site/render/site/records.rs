@@ -10,8 +10,8 @@ use strum::VariantNames;
 
 use super::page::{LinkedText, PageRenderer};
 use crate::base::private;
-use crate::model::records::{ExperimentStatus, IdeaStatus, Record, RecordKind};
-use crate::site::publication::{Page, Route};
+use crate::model::records::{IdeaStatus, Record, RecordKind};
+use crate::site::publication::Route;
 
 /// The first of these fields that a record has is the date that it is listed with.
 const DATES: [&str; 4] = ["deadline", "captured", "date", "updated"];
@@ -19,23 +19,23 @@ const DATES: [&str; 4] = ["deadline", "captured", "date", "updated"];
 #[derive(Debug, Serialize)]
 pub(super) struct Board<'s> {
     /// By status, the best score first.
-    ideas: Vec<Group<'s>>,
+    ideas: Vec<RecordGroup<'s>>,
     /// By deadline.
-    experiments: Vec<Summary<'s>>,
+    experiments: Vec<RecordRow<'s>>,
     /// By cluster, the strongest evidence first.
-    signals: Vec<Group<'s>>,
-    interviews: Vec<Summary<'s>>,
+    signals: Vec<RecordGroup<'s>>,
+    interviews: Vec<RecordRow<'s>>,
 }
 
 #[derive(Debug, Serialize)]
-struct Group<'s> {
+struct RecordGroup<'s> {
     name: &'s str,
-    records: Vec<Summary<'s>>,
+    records: Vec<RecordRow<'s>>,
 }
 
 /// A record in a list. What its kind does not have is empty.
 #[derive(Debug, Serialize)]
-struct Summary<'s> {
+struct RecordRow<'s> {
     link: LinkedText,
     kind: &'static str,
     id: &'s str,
@@ -62,31 +62,22 @@ pub(super) struct Due {
 #[derive(Debug, Serialize)]
 pub(super) struct RecordView<'s> {
     #[serde(flatten)]
-    summary: Summary<'s>,
+    summary: RecordRow<'s>,
     fields: Vec<(String, Vec<LinkedText>)>,
     /// The five parts of an idea's score.
     scores: Vec<(&'s str, u64)>,
-    backlinks: Vec<Summary<'s>>,
+    backlinks: Vec<RecordRow<'s>>,
 }
 
 pub(super) fn due(record: &Record) -> Option<Due> {
-    let is_open =
-        matches!(record.status(), Some(ExperimentStatus::Planned | ExperimentStatus::Running));
-    match record.kind {
-        RecordKind::Experiment if is_open => {
-            Some(Due { date: record.date("deadline")?, label: "overdue" })
-        }
-        RecordKind::Idea if record.status() == Some(IdeaStatus::Validating) => {
-            Some(Due { date: record.kill_date()?, label: "kill date passed" })
-        }
-        _ => None,
-    }
+    let label = if record.kind == RecordKind::Idea { "kill date passed" } else { "overdue" };
+    Some(Due { date: record.due_date()?, label })
 }
 
 /// A record in one or two sentences.
 pub(super) fn describe(record: &Record) -> String {
     if record.kind != RecordKind::Experiment {
-        return record.text("offer").or(record.text("pain")).unwrap_or_default().to_owned();
+        return record.first_text(&["offer", "pain"]).unwrap_or_default().to_owned();
     }
     let parts = [("Target", "success_metric"), ("Result", "result")].into_iter();
     let mut sentences = parts.filter_map(|(label, key)| {
@@ -112,7 +103,7 @@ pub(super) fn facts(record: &Record) -> Vec<String> {
 /// The records that have a deadline or a kill date, the earliest first.
 pub(super) fn by_due_date<'s>(page: &PageRenderer<'s>) -> impl Iterator<Item = &'s Route<'s>> {
     let routes = page.site.map.routes.iter();
-    let dated = routes.filter_map(|route| Some((due(published(route)?)?.date, route)));
+    let dated = routes.filter_map(|route| Some((due(route.page.try_as_record()?)?.date, route)));
     dated.sorted_by_key(|&(date, _)| date).map(|(_, route)| route)
 }
 
@@ -120,7 +111,7 @@ pub(super) fn by_due_date<'s>(page: &PageRenderer<'s>) -> impl Iterator<Item = &
 /// the other live ideas and the signals. Parked and killed ideas come last.
 pub(super) fn by_urgency<'s>(page: &PageRenderer<'s>) -> impl Iterator<Item = &'s Route<'s>> {
     let ranked = page.site.map.routes.iter().filter_map(|route| {
-        let record = published(route)?;
+        let record = route.page.try_as_record()?;
         let status = record.status::<IdeaStatus>();
         let stage = match (record.kind, status) {
             (RecordKind::Idea, Some(IdeaStatus::Validating)) => 0,
@@ -138,34 +129,28 @@ pub(super) fn by_urgency<'s>(page: &PageRenderer<'s>) -> impl Iterator<Item = &'
 
 pub(super) fn board<'s>(page: &PageRenderer<'s>) -> Board<'s> {
     let of = |kind: RecordKind| {
-        page.shelved(kind.folder()).filter_map(|route| Some((published(route)?, route)))
+        page.shelved(kind.folder()).filter_map(|route| Some((route.page.try_as_record()?, route)))
     };
     let listed = |kind| of(kind).map(|(record, route)| summary(page, record, route));
-    let group = |(name, records): (&'s str, Vec<Summary<'s>>)| Group {
+    let group = |(name, records): (&'s str, Vec<RecordRow<'s>>)| RecordGroup {
         name,
         records: records.into_iter().sorted_by_key(|one| (Reverse(one.score), one.id)).collect(),
     };
-    let by_status =
-        listed(RecordKind::Idea).into_group_map_by(|idea| idea.status).into_iter().map(group);
+    let by_status = listed(RecordKind::Idea).into_group_map_by(|idea| idea.status);
+    let ideas = by_status.into_iter().map(group).sorted_by_key(|group| {
+        (IdeaStatus::VARIANTS.iter().position(|&status| status == group.name), group.name)
+    });
     let clusters = of(RecordKind::Signal).map(|(record, route)| {
         (record.text("cluster").unwrap_or_default(), summary(page, record, route))
     });
-    let clusters = clusters.into_group_map().into_iter().map(group);
+    let signals = (clusters.into_group_map().into_iter().map(group))
+        .sorted_by_key(|group| (group.name.is_empty(), Reverse(group.records.len()), group.name));
+    let experiments = listed(RecordKind::Experiment).sorted_by_key(|row| (row.date, row.id));
     Board {
-        ideas: by_status
-            .sorted_by_key(|group| {
-                (IdeaStatus::VARIANTS.iter().position(|&status| status == group.name), group.name)
-            })
-            .collect(),
-        experiments: listed(RecordKind::Experiment)
-            .sorted_by_key(|one| (one.date, one.id))
-            .collect(),
-        signals: clusters
-            .sorted_by_key(|group| {
-                (group.name.is_empty(), Reverse(group.records.len()), group.name)
-            })
-            .collect(),
-        interviews: listed(RecordKind::Interview).sorted_by_key(|one| Reverse(one.date)).collect(),
+        ideas: ideas.collect(),
+        experiments: experiments.collect(),
+        signals: signals.collect(),
+        interviews: listed(RecordKind::Interview).sorted_by_key(|row| Reverse(row.date)).collect(),
     }
 }
 
@@ -174,6 +159,9 @@ pub(super) fn record<'s>(page: &PageRenderer<'s>, record: &'s Record) -> RecordV
         |key: &str| matches!(key, "id" | "type" | "title" | "status") || key.starts_with("score_");
     let fields =
         record.fields().filter(|field| !field.is_empty() && !is_shown_elsewhere(field.key()));
+    let fields = fields.map(|field| {
+        (field.key().replace('_', " "), field.items().map(|item| value(page, item)).collect())
+    });
     let scores = record.fields().filter_map(|field| {
         let name = field.key().strip_prefix("score_").filter(|&name| name != "total")?;
         Some((name, record.integer(field.key())?))
@@ -181,25 +169,11 @@ pub(super) fn record<'s>(page: &PageRenderer<'s>, record: &'s Record) -> RecordV
     let backlinks = page.site.backlinks(record.id().unwrap_or_default());
     RecordView {
         summary: summary(page, record, page.route),
-        fields: fields
-            .map(|field| {
-                (
-                    field.key().replace('_', " "),
-                    field.items().map(|item| value(page, item)).collect(),
-                )
-            })
-            .collect(),
+        fields: fields.collect(),
         scores: scores.collect(),
         backlinks: backlinks
-            .filter_map(|route| Some(summary(page, published(route)?, route)))
+            .filter_map(|route| Some(summary(page, route.page.try_as_record()?, route)))
             .collect(),
-    }
-}
-
-pub(super) fn published<'s>(route: &Route<'s>) -> Option<&'s Record> {
-    match route.page {
-        Page::Record(record) => Some(record),
-        _ => None,
     }
 }
 
@@ -222,18 +196,17 @@ fn value(page: &PageRenderer<'_>, item: &str) -> LinkedText {
     }
 }
 
-fn summary<'s>(page: &PageRenderer<'s>, record: &'s Record, route: &Route<'_>) -> Summary<'s> {
-    let first = |keys: &[&str]| keys.iter().find_map(|key| record.text(key));
-    Summary {
+fn summary<'s>(page: &PageRenderer<'s>, record: &'s Record, route: &Route<'_>) -> RecordRow<'s> {
+    RecordRow {
         link: page.link_to(route),
         kind: record.kind.name(),
         id: record.id().unwrap_or_default(),
         status: record.text("status").unwrap_or_default(),
         score: record.integer("score_total").or(record.integer("evidence")).unwrap_or_default(),
-        sort: first(&["shape", "method", "source", "channel"]).unwrap_or_default(),
-        date: first(&DATES).unwrap_or_default(),
+        sort: record.first_text(&["shape", "method", "source", "channel"]).unwrap_or_default(),
+        date: record.first_text(&DATES).unwrap_or_default(),
         decision: record.text("decision").unwrap_or_default(),
         due: due(record),
-        related: first(&["next", "idea"]).map(|id| page.link(id, route_of(page, id))),
+        related: record.first_text(&["next", "idea"]).map(|id| page.link(id, route_of(page, id))),
     }
 }

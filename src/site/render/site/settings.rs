@@ -26,13 +26,8 @@ impl SettingRow {
 
 /// Everything in merged `settings` except the hooks, which have a table of their own.
 pub(super) fn listed(settings: &Value) -> Vec<SettingRow> {
-    let mut list = Vec::new();
-    for (key, value) in settings.as_object().into_iter().flatten() {
-        if key != "hooks" {
-            flatten(key, value, &mut list);
-        }
-    }
-    list
+    let members = settings.as_object().into_iter().flatten().filter(|(key, _)| *key != "hooks");
+    members.flat_map(|(key, value)| rows(key.clone(), value)).collect()
 }
 
 /// An MCP server.
@@ -61,15 +56,11 @@ pub(super) fn servers(session: &Session<'_>) -> Vec<ServerRow> {
         let maps = ["env", "headers"].into_iter().filter_map(|key| entry.get(key)?.as_object());
         ServerRow {
             name: server.member.key.clone(),
-            transport: entry
-                .get("type")
-                .and_then(|kind| kind.as_str())
-                .unwrap_or("stdio")
-                .to_owned(),
+            transport: entry.text("type").unwrap_or("stdio").to_owned(),
             runs: words.filter_map(|(_, word)| word.as_str()).join(" "),
             variables: maps.flatten().map(|member| member.key.clone()).collect(),
             within: file.kind().map(|_| file.title()),
-            inactive: server.status.cause().map(|cause| cause.reason.clone()),
+            inactive: server.status.reason(),
         }
     });
     servers.collect()
@@ -78,7 +69,7 @@ pub(super) fn servers(session: &Session<'_>) -> Vec<ServerRow> {
 /// What the search finds a module by, for each section of its page that shows settings: the id,
 /// the heading, and the entries, one on each line.
 pub(super) fn searchable(module: &Module) -> [(&'static str, &'static str, String); 4] {
-    let (session, is_in_place) = (Session::of_modules([module]), module.layout.is_in_place());
+    let (session, is_in_place) = (Session::after_loading(module), module.layout.is_in_place());
     let settings = session.settings.merged();
     let hooks = session.hooks().into_iter().flat_map(|hook| {
         [hook.event, hook.pattern, hook.runs()].map(|text| text.replace("__CCGM__", "ccgm"))
@@ -89,32 +80,24 @@ pub(super) fn searchable(module: &Module) -> [(&'static str, &'static str, Strin
         list.into_iter().flat_map(|one| [one.key].into_iter().chain(one.values)).join("\n")
     };
     let servers = if is_in_place { servers(&session) } else { Vec::new() };
+    let servers = servers.into_iter().flat_map(|server| [server.name, server.runs]).join("\n");
     [
         ("ui.permissions", "Permissions", lines(permissions)),
         ("ui.hooks", "Hooks", hooks.filter(|line| !line.is_empty()).join("\n")),
-        (
-            "ui.servers",
-            "MCP servers",
-            servers.into_iter().flat_map(|one| [one.name, one.runs]).join("\n"),
-        ),
+        ("ui.servers", "MCP servers", servers),
         ("ui.settings", "Settings", lines(others)),
     ]
 }
 
-fn flatten(key: &str, value: &Value, settings: &mut Vec<SettingRow>) {
-    match value.as_object() {
-        Some(members) => members
-            .iter()
-            .for_each(|(inner, value)| flatten(&format!("{key}.{inner}"), value, settings)),
-        None => settings.push(SettingRow { key: key.to_owned(), values: shown(value) }),
-    }
+fn rows(key: String, value: &Value) -> Vec<SettingRow> {
+    let Some(members) = value.as_object() else {
+        return vec![SettingRow { key, values: shown(value) }];
+    };
+    members.iter().flat_map(|(inner, value)| rows(format!("{key}.{inner}"), value)).collect()
 }
 
 /// The items of a list, or else the one value, each as people would write it.
 pub(super) fn shown(value: &Value) -> Vec<String> {
-    let items = json::one_or_many(value);
-    items
-        .iter()
-        .map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned))
-        .collect_vec()
+    let text = |item: &Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
+    json::one_or_many(value).iter().map(text).collect()
 }

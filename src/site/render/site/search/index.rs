@@ -18,6 +18,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::base::text::words::{term, words};
+use crate::site::render::Artefact;
+use crate::site::render::site::entry::SEARCH;
 
 /// The size at which a file is closed. A query loads one for each word and one for each result.
 const FILE_BYTES: usize = 16_000;
@@ -68,11 +70,11 @@ pub(super) enum SearchRole {
     List,
 }
 
-/// The name and the content of each file of the index.
 pub(super) fn build<'a>(
     documents: impl Iterator<Item = SearchPage<'a>>,
-) -> serde_json::Result<Vec<(String, Vec<u8>)>> {
-    let (mut terms, mut texts, mut pages) = (Terms::default(), Files::new("text"), Vec::new());
+) -> serde_json::Result<Vec<Artefact>> {
+    let (mut terms, mut texts, mut pages) =
+        (TermTable::default(), JsonFiles::new("text"), Vec::new());
     for document in documents {
         let (SearchPage { url, title, place, .. }, first) = (&document, terms.passage);
         for passage in &document.passages {
@@ -88,12 +90,12 @@ pub(super) fn build<'a>(
         }
         pages.push(terms.passage - first);
     }
-    let mut lists = Files::new("terms");
+    let mut lists = JsonFiles::new("terms");
     for (term, &id) in terms.ids.iter().sorted_unstable() {
         lists.push(term, &(term, &terms.postings[id].encoded))?;
     }
     let index = json!({ "pages": pages, "terms": lists.starts, "text": texts.starts });
-    let index = ("index.json".to_owned(), serde_json::to_vec(&index)?);
+    let index = Artefact::new(format!("{SEARCH}index.json"), serde_json::to_vec(&index)?);
     Ok(lists.finish().chain(texts.finish()).chain([index]).collect())
 }
 
@@ -114,14 +116,14 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Rows of JSON that are spread over numbered files, each file an array.
-struct Files<K> {
+struct JsonFiles<K> {
     name: &'static str,
     contents: Vec<Vec<u8>>,
     /// The key of each file's first row.
     starts: Vec<K>,
 }
 
-impl<K> Files<K> {
+impl<K> JsonFiles<K> {
     fn new(name: &'static str) -> Self {
         Self { name, contents: Vec::new(), starts: Vec::new() }
     }
@@ -141,17 +143,17 @@ impl<K> Files<K> {
         Ok(())
     }
 
-    fn finish(self) -> impl Iterator<Item = (String, Vec<u8>)> {
+    fn finish(self) -> impl Iterator<Item = Artefact> {
         self.contents.into_iter().enumerate().map(move |(number, mut file)| {
             file.push(b']');
-            (format!("{}-{number}.json", self.name), file)
+            Artefact::new(format!("{SEARCH}{}-{number}.json", self.name), file)
         })
     }
 }
 
 /// The terms of all passages so far.
 #[derive(Default)]
-struct Terms {
+struct TermTable {
     /// The number of the passage that is being read.
     passage: usize,
     /// Each term's position in `postings`.
@@ -175,7 +177,7 @@ struct Postings {
     weight: u8,
 }
 
-impl Terms {
+impl TermTable {
     fn add_text(&mut self, text: &str, role: SearchRole) {
         for word in words(text).filter(|word| word.len() <= MAX_TERM_BYTES) {
             let id = self.spellings.get(word).copied().unwrap_or_else(|| {

@@ -1,5 +1,5 @@
 //! The site's search: which text of each page can be found. The theme searches the small files
-//! below [`SEARCH`], which [`index`] builds from that text.
+//! that [`index`] builds from that text.
 
 mod index;
 
@@ -8,7 +8,6 @@ use std::borrow::Cow;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::entry::SEARCH;
 use super::model::Site;
 use super::settings;
 use crate::base::text::url_path;
@@ -22,14 +21,9 @@ const MAX_CODE_BYTES: usize = 50_000;
 
 /// The files of the search index.
 pub(super) fn index(site: &Site<'_>) -> Result<Vec<Artefact>> {
-    let files = index::build(documents(site))?.into_iter();
-    Ok(files.map(|(name, bytes)| Artefact::new(format!("{SEARCH}{name}"), bytes)).collect())
-}
-
-fn documents<'s>(site: &'s Site<'_>) -> impl Iterator<Item = SearchPage<'s>> {
     let routes = site.map.routes.iter().filter(|route| !matches!(route.page, Page::NotFound));
     let remote = site.publication.catalog.remote_plugins().map(remote_plugin);
-    routes.map(|route| document(site, route)).chain(remote)
+    Ok(index::build(routes.map(|route| document(site, route)).chain(remote))?)
 }
 
 /// A remote plugin has no page, so its result leads to its card in the catalogue.
