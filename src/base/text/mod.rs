@@ -7,6 +7,7 @@ pub(crate) mod words;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::ops::Range;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
@@ -170,7 +171,7 @@ pub(crate) fn split_outside(
 /// `text` with edits that are in order. One that overlaps the edit before it is dropped.
 pub(crate) fn replace(
     text: &str,
-    edits: impl IntoIterator<Item = (std::ops::Range<usize>, String)>,
+    edits: impl IntoIterator<Item = (Range<usize>, String)>,
 ) -> String {
     let (mut replaced, mut copied) = (String::with_capacity(text.len()), 0);
     for (span, replacement) in edits {
@@ -207,18 +208,26 @@ pub(crate) fn lines_with<'a, const N: usize>(
     text: &'a str,
     marks: [&str; N],
 ) -> impl Iterator<Item = &'a str> {
+    spans_of_lines_with(text.as_bytes(), &marks).map(|span| &text[span])
+}
+
+/// [`lines_with`] for bytes that need not be UTF-8.
+pub(crate) fn spans_of_lines_with(
+    bytes: &[u8],
+    marks: &[&str],
+) -> impl Iterator<Item = Range<usize>> + use<> {
     let mut lines = BTreeSet::new();
     for mark in marks {
         let mut end = 0;
-        for at in memchr::memmem::find_iter(text.as_bytes(), mark) {
+        for at in memchr::memmem::find_iter(bytes, mark) {
             if at >= end {
-                let start = text[..at].rfind('\n').map_or(0, |before| before + 1);
-                end = text[at..].find('\n').map_or(text.len(), |length| at + length);
+                let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |before| before + 1);
+                end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
                 lines.insert((start, end));
             }
         }
     }
-    lines.into_iter().map(|(start, end)| &text[start..end])
+    lines.into_iter().map(|(start, end)| start..end)
 }
 
 /// `text` with its first letter in upper case.

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use memchr::memmem;
 use serde_json::Value;
 
 use crate::base::json;
+use crate::base::text::spans_of_lines_with;
 use crate::model::claude::transcript::{HookOutcome, HookRow};
 use crate::model::session::Hook;
 
@@ -45,17 +45,8 @@ pub(super) struct RecordedRun {
 
 /// The runs in a part of a transcript, whose first and last lines may be cut.
 pub(super) fn find(bytes: &[u8]) -> Vec<RecordedRun> {
-    let marks = MARKS.iter().flat_map(|mark| memmem::find_iter(bytes, mark));
-    let (mut runs, mut end) = (Vec::new(), 0);
-    for at in marks.sorted() {
-        if at < end {
-            continue;
-        }
-        let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1);
-        end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
-        runs.extend(json::from_slice(&bytes[start..end]).ok().as_ref().and_then(RecordedRun::read));
-    }
-    runs
+    let lines = spans_of_lines_with(bytes, &MARKS);
+    lines.filter_map(|line| RecordedRun::read(&json::from_slice(&bytes[line]).ok()?)).collect()
 }
 
 impl RecordedRun {

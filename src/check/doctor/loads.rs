@@ -15,7 +15,7 @@ use crate::model::session::machine::Plugins;
 use crate::model::session::{Hook, LayerFile, Origin, Program, Prompt, Session};
 
 /// The rows of each kind, in the order of the report. A kind that has none is there too.
-pub(super) type Loads = BTreeMap<RowKind, Vec<Row>>;
+pub(super) type Loads = BTreeMap<RowKind, Vec<LoadRow>>;
 
 /// Its text form is the title of its rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -37,7 +37,7 @@ pub(super) enum RowKind {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Row {
+pub(super) struct LoadRow {
     /// As the client spells it.
     pub(super) name: String,
     pub(super) origin: Origin,
@@ -70,44 +70,44 @@ pub(super) struct Row {
 
 pub(super) fn of(session: &Session<'_>, plugins: &Plugins) -> Loads {
     let memory = session.memory().into_iter().filter(|found| found.loads_at_start());
-    let memory = memory.map(|found| Row {
+    let memory = memory.map(|found| LoadRow {
         tokens: Some(found.tokens()),
-        ..Row::new(session.show(&found.location), found.origin, found.location)
+        ..LoadRow::new(session.show(&found.location), found.origin, found.location)
     });
     let prompts = session.prompts();
     let loaded = prompts.iter().filter(|prompt| prompt.loads_at_start());
     let loaded = loaded.map(|prompt| (listed_as(prompt, &prompts), prompt)).collect_vec();
     let listed = |wanted| {
         let own = loaded.iter().filter(|(kind, _)| *kind == wanted);
-        own.map(|(_, prompt)| Row::of_prompt(prompt)).collect()
+        own.map(|(_, prompt)| LoadRow::of_prompt(prompt)).collect()
     };
     let hooks = session.hooks().into_iter().filter(|hook| hook.status.is_active());
     let hooks = hooks.sorted_by_key(|hook| hook.at.file.origin == Origin::Plugin);
     let servers = session.servers().into_iter().filter(|server| server.status.is_active());
-    let servers = servers.map(|server| Row {
+    let servers = servers.map(|server| LoadRow {
         needs_approval: server.needs_approval,
-        ..Row::defined_in(server.at.file, server.name)
+        ..LoadRow::defined_in(server.at.file, server.name)
     });
     let programs = session.programs().into_iter().filter(|program| program.status.is_active());
     let plugins = plugins.enabled.iter();
     let plugins = plugins.filter(|plugin| plugin.loads() && session.why_nothing_loads().is_none());
     let plugins = plugins.filter_map(|plugin| {
         let name = plugin.module()?.plugin_name()?.to_owned();
-        Some(Row::new(name, plugin.origin, plugin.folder()?))
+        Some(LoadRow::new(name, plugin.origin, plugin.folder()?))
     });
     let rules = session.permissions().into_iter().filter(|rule| rule.status.is_active());
-    let rules = rules.map(|rule| Row {
+    let rules = rules.map(|rule| LoadRow {
         decision: Some(rule.decision),
-        ..Row::defined_in(rule.at.file, secrets::hide(rule.text))
+        ..LoadRow::defined_in(rule.at.file, secrets::hide(rule.text))
     });
     Loads::from([
         (RowKind::Memory, memory.collect()),
         (RowKind::Skills, listed(Kind::Skill)),
         (RowKind::Commands, listed(Kind::Command)),
         (RowKind::Agents, listed(Kind::Agent)),
-        (RowKind::Hooks, hooks.map(Row::of_hook).collect()),
+        (RowKind::Hooks, hooks.map(LoadRow::of_hook).collect()),
         (RowKind::McpServers, servers.collect()),
-        (RowKind::Programs, programs.map(Row::of_program).collect()),
+        (RowKind::Programs, programs.map(LoadRow::of_program).collect()),
         (RowKind::Plugins, plugins.collect()),
         (RowKind::Permissions, rules.collect()),
     ])
@@ -126,7 +126,7 @@ fn listed_as(prompt: &Prompt<'_>, all: &[Prompt<'_>]) -> Kind {
     }
 }
 
-impl Row {
+impl LoadRow {
     fn new(name: String, origin: Origin, path: Utf8PathBuf) -> Self {
         let (plugin, within, tokens, uses, runs, alias) = Default::default();
         Self {

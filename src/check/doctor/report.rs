@@ -5,7 +5,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::loads::{Loads, Row, RowKind};
+use super::loads::{LoadRow, Loads, RowKind};
 use super::usage;
 use crate::base::diagnostic::{Diagnostic, Summary, format};
 use crate::base::fs;
@@ -100,7 +100,7 @@ impl DoctorReport {
         format!("{problems}{}\n{}", lines.join("\n"), Summary::of(&self.findings))
     }
 
-    fn sections(&self) -> impl Iterator<Item = (&RowKind, &Vec<Row>)> {
+    fn sections(&self) -> impl Iterator<Item = (&RowKind, &Vec<LoadRow>)> {
         self.loads.iter().filter(|(_, rows)| !rows.is_empty())
     }
 
@@ -148,7 +148,8 @@ impl DoctorReport {
         for (section, items) in self.sections() {
             let mut title = section.to_string();
             let shown = items.iter().filter(|item| detail == Detail::All || item.uses.is_some());
-            let cost = |item: &Row| item.uses.map(|uses| (uses, std::cmp::Reverse(item.tokens)));
+            let cost =
+                |item: &LoadRow| item.uses.map(|uses| (uses, std::cmp::Reverse(item.tokens)));
             for item in shown.sorted_by_key(|item| cost(item)) {
                 let path = Some(machine.show(&item.path)).filter(|path| *path != item.name);
                 let path = path.filter(|_| detail == Detail::All).unwrap_or_default();
@@ -183,7 +184,7 @@ impl DoctorReport {
 }
 
 /// An item's name with all that qualifies it.
-fn label(item: &Row) -> String {
+fn label(item: &LoadRow) -> String {
     let parts = [
         item.decision.map(|decision| decision.to_string()),
         Some(item.name.clone()),
@@ -195,7 +196,7 @@ fn label(item: &Row) -> String {
 }
 
 /// An item's origin in words, with a key that sorts plugins last.
-fn origin(item: &Row) -> ((bool, Origin), String) {
+fn origin(item: &LoadRow) -> ((bool, Origin), String) {
     let words = match &item.plugin {
         Some(plugin) => format!("plugin {plugin}"),
         None => item.origin.to_string(),

@@ -7,7 +7,7 @@ use super::card::{Card, tokens_fact};
 use super::components::ComponentRow;
 use super::hooks::EventRows;
 use super::model::without_plugin;
-use super::overview::Overview;
+use super::overview::ModuleOverview;
 use super::page::PageRenderer;
 use super::permissions::PermissionsView;
 use super::setup::{self, SetupView};
@@ -19,7 +19,7 @@ type Rows = Vec<(String, String)>;
 pub(super) fn cards<'s>(page: &PageRenderer<'s>, module: &'s Module) -> Vec<Card> {
     let SetupView { overview, is_whole, costs, components, access, servers, .. } =
         setup::setup(page, module);
-    let Overview { tokens, events, .. } = overview;
+    let ModuleOverview { tokens, events, .. } = overview;
     let mut cards = Vec::new();
     let mut answer = |id: &str, question: &str, rows: Rows, facts: Vec<String>| {
         let link = page.section_link(question, module, id);

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::entry::{PageFormat, raw_path};
 use super::facts::Loading;
 use super::install::Install;
-use super::overview::{self, Overview};
+use super::overview::{self, ModuleOverview};
 use super::page::{LinkedText, PageRenderer};
 use super::preset;
 use super::settings::{self, SettingRow, shown};
@@ -21,7 +21,7 @@ use crate::site::render::marketplace::{self, ModulePlugin};
 #[derive(Debug, Serialize)]
 pub(super) struct InstallableView<'s> {
     #[serde(flatten)]
-    overview: Overview<'s>,
+    overview: ModuleOverview<'s>,
     category: &'s str,
     status: Maturity,
     scope: &'s [Scope],

@@ -10,7 +10,7 @@ use crate::model::catalog::Module;
 use crate::model::session::Session;
 
 #[derive(Debug, Serialize)]
-pub(super) struct Overview<'s> {
+pub(super) struct ModuleOverview<'s> {
     name: &'s str,
     tags: &'s [String],
     /// The modules or the plugins that are installed with this one.
@@ -27,11 +27,11 @@ pub(super) fn of<'s>(
     page: &PageRenderer<'_>,
     module: &'s Module,
     session: &Session<'_>,
-) -> Overview<'s> {
+) -> ModuleOverview<'s> {
     let catalog = &page.site.publication.catalog;
     let plugins = module.plugin.iter().flat_map(|names| &names.dependencies).unique();
     let dependencies = module.manifest.dependencies.iter().chain(plugins);
-    Overview {
+    ModuleOverview {
         name: module.name.as_str(),
         tags: &module.manifest.tags,
         dependencies: dependencies.map(|name| page.module_link(name)).collect(),

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::calls;
 use super::components::{self, Components};
 use super::install::Install;
-use super::overview::{self, Overview};
+use super::overview::{self, ModuleOverview};
 use super::page::{LinkedText, PageRenderer};
 use super::permissions::{self, PermissionsView};
 use super::settings::{self, ServerRow, SettingRow};
@@ -22,7 +22,7 @@ use crate::site::publication::Licence;
 #[derive(Debug, Serialize)]
 pub(super) struct SetupView<'s> {
     #[serde(flatten)]
-    pub(super) overview: Overview<'s>,
+    pub(super) overview: ModuleOverview<'s>,
     /// `project`, `claude-folder`, `plugin` or `skills`.
     layout: Layout,
     /// Whether the module is everything that Claude Code loads from a place. Then it is worth
