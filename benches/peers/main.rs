@@ -29,6 +29,9 @@ struct Args {
     /// A plugin marketplace to check and build in place; can be repeated
     #[arg(long, value_name = "DIR")]
     marketplace: Vec<PathBuf>,
+    /// Compare every row with this other ccgm binary, in place of its peer
+    #[arg(long, value_name = "ABSOLUTE_PATH")]
+    baseline: Option<String>,
     /// Run only the groups whose name holds this: site, check, install, doctor, diff, team, layouts,
     /// hooks, why, records, learnings
     #[arg(default_value = "")]
@@ -41,7 +44,7 @@ struct Args {
 fn main() -> Result<()> {
     let args = Args::parse();
     let temp = tempfile::tempdir()?;
-    let bench = Bench::new(temp.path())?;
+    let bench = Bench::new(temp.path(), args.baseline)?;
     let wants = |group: &str| group.contains(&args.only);
     let seed = match args.collection {
         Some(folder) => folder,
@@ -132,14 +135,16 @@ fn site(bench: &Bench, root: &Path, size: &str) -> Result<()> {
     let peer = Job::new(&hugo, "hugo", "--quiet").clearing(hugo.join("public"));
     let cold = bench.compare(&format!("Cold `build`, {size}"), &ours, "Hugo", &peer)?;
     std::fs::remove_dir_all(root.join("dist"))?;
-    let fresh = Sample { time: serve::save_to_page(bench, root)?, memory: None };
-    measure::print_row(
-        &format!("`serve`, save to fresh page, {size}"),
-        fresh,
-        "",
-        "the cold build",
-        Some(cold),
-    );
+    let save = |job: &Job| {
+        anyhow::Ok(Sample { time: serve::save_to_page(bench, job, root)?, memory: None })
+    };
+    let serve = Job::ccgm(root, "serve --port 0");
+    let (peer_name, peer) = match bench.for_baseline(&serve) {
+        Some(baseline) => (measure::BASELINE, save(&baseline)?),
+        None => ("the cold build", cold),
+    };
+    let work = format!("`serve`, save to fresh page, {size}");
+    measure::print_row(&work, save(&serve)?, "", peer_name, Some(peer));
     Ok(())
 }
 

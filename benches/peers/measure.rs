@@ -8,13 +8,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use wait4::Wait4;
 
+pub(crate) const BASELINE: &str = "the baseline";
 const MIN_RUNS: usize = 5;
 const MIN_TIME: Duration = Duration::from_secs(4);
 
 pub(crate) struct Bench {
     pub(crate) home: PathBuf,
+    /// Another ccgm, which takes the place of every peer.
+    baseline: Option<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Job {
     folder: PathBuf,
     program: String,
@@ -28,6 +32,7 @@ pub(crate) struct Job {
 }
 
 /// The least that any program would have to do for a job.
+#[derive(Clone)]
 pub(crate) enum Floor {
     /// Starting and exiting.
     Start,
@@ -111,10 +116,15 @@ impl Job {
 }
 
 impl Bench {
-    pub(crate) fn new(temp: &Path) -> Result<Self> {
+    pub(crate) fn new(temp: &Path, baseline: Option<String>) -> Result<Self> {
         let home = temp.join("home");
         std::fs::create_dir(&home)?;
-        Ok(Self { home })
+        Ok(Self { home, baseline })
+    }
+
+    /// The same job for the baseline, if there is one.
+    pub(crate) fn for_baseline(&self, job: &Job) -> Option<Job> {
+        Some(Job { program: self.baseline.clone()?, ..job.clone() })
     }
 
     pub(crate) fn command(&self, job: &Job) -> Command {
@@ -172,15 +182,21 @@ impl Bench {
         peer: &Job,
     ) -> Result<Sample> {
         let (floor_name, floor) = ours.floor(&self.home);
+        let baseline = self.for_baseline(ours);
         let (mut our_runs, mut floor_runs, mut peer_runs) = (Vec::new(), Vec::new(), Vec::new());
         let start = Instant::now();
         while our_runs.len() < MIN_RUNS || start.elapsed() < MIN_TIME {
             our_runs.push(self.run(ours)?);
             floor_runs.push(self.run(&floor)?);
-            peer_runs.push(self.run(peer)?);
+            peer_runs.push(match &baseline {
+                // An earlier ccgm may not have this command.
+                Some(baseline) => self.run(baseline).unwrap_or_default(),
+                None => self.run(peer)?,
+            });
         }
         let ours = median(our_runs).ok_or_else(|| anyhow::anyhow!("ccgm is not built"))?;
         let floor = median(floor_runs).map(|floor| format!("{floor_name} {}", time(floor)));
+        let peer_name = if baseline.is_some() { BASELINE } else { peer_name };
         print_row(work, ours, &floor.unwrap_or_default(), peer_name, median(peer_runs));
         Ok(ours)
     }
@@ -208,7 +224,7 @@ pub(crate) fn print_row(
     peer: Option<Sample>,
 ) {
     let Some(peer) = peer else {
-        return println!("| {work} | {} | {floor} | {peer_name} | not installed | | |", time(ours));
+        return println!("| {work} | {} | {floor} | {peer_name} | did not run | | |", time(ours));
     };
     let memory = ours
         .memory

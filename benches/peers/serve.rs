@@ -15,7 +15,7 @@ const DEBOUNCE: Duration = Duration::from_millis(25);
 const SAVES: usize = 15;
 
 /// The median, less the debounce, for the largest README.
-pub(crate) fn save_to_page(bench: &Bench, root: &Path) -> Result<Duration> {
+pub(crate) fn save_to_page(bench: &Bench, serve: &Job, root: &Path) -> Result<Duration> {
     let readmes = root
         .join("modules")
         .read_dir()?
@@ -23,8 +23,7 @@ pub(crate) fn save_to_page(bench: &Bench, root: &Path) -> Result<Duration> {
     let readme = readmes
         .max_by_key(|path| path.metadata().map_or(0, |file| file.len()))
         .context("no module")?;
-    let mut server =
-        bench.command(&Job::ccgm(root, "serve --port 0")).stdout(Stdio::piped()).spawn()?;
+    let mut server = bench.command(serve).stdout(Stdio::piped()).spawn()?;
     let mut greeting = String::new();
     BufReader::new(server.stdout.take().context("no output")?).read_line(&mut greeting)?;
     let times = greeting
