@@ -163,8 +163,8 @@ fn find(built: &Built, path: &str) -> Result<HttpResponse> {
         path.to_owned()
     };
     Ok(if let Some(body) = content(&file)? {
-        let media_type = mime_guess::from_path(&file).first_or_octet_stream();
-        let charset = if media_type.type_() == "text" { "; charset=utf-8" } else { "" };
+        let media_type = media_type(&file).unwrap_or("application/octet-stream");
+        let charset = if media_type.starts_with("text/") { "; charset=utf-8" } else { "" };
         HttpResponse::new("200 OK", &format!("{media_type}{charset}"), body)
     } else if site.has(&format!("{path}/index.html")) {
         HttpResponse {
@@ -175,4 +175,12 @@ fn find(built: &Built, path: &str) -> Result<HttpResponse> {
     } else {
         HttpResponse::new("404 Not Found", HTML, content("404.html")?.unwrap_or_default())
     })
+}
+
+/// Looks a file's extension up in the list that `build.rs` writes.
+fn media_type(file: &str) -> Option<&'static str> {
+    let (_, extension) = file.rsplit_once('.')?;
+    let list = include_str!(concat!(env!("OUT_DIR"), "/media-types.txt"));
+    let mut rows = list.lines().filter_map(|line| line.split_once(' '));
+    rows.find(|(known, _)| known.eq_ignore_ascii_case(extension)).map(|(_, media_type)| media_type)
 }
