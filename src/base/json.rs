@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use foldhash::HashMapExt;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use regex::{Captures, Regex};
@@ -64,7 +65,7 @@ pub(crate) struct Member {
 pub(crate) fn parse(source: &Source, findings: &mut Vec<Diagnostic>) -> Option<Node> {
     let text = without_lone_surrogates(&source.text);
     match syntax_tree(&text, source) {
-        Ok(value) => Some(convert(value, source, findings)),
+        Ok(value) => Some(convert(&value, source, findings)),
         Err(fault) => {
             let conflict = first_marker(&source.text).map(|span| {
                 let help = "keep the lines that you want, and remove the three markers";
@@ -146,37 +147,35 @@ fn syntax_tree<'a>(text: &'a str, source: &Source) -> Result<ast::Value<'a>, Dia
     Ok(value)
 }
 
-fn convert(value: ast::Value<'_>, source: &Source, findings: &mut Vec<Diagnostic>) -> Node {
+fn convert(value: &ast::Value<'_>, source: &Source, findings: &mut Vec<Diagnostic>) -> Node {
     let span = value.start()..value.end();
     let kind = match value {
         ast::Value::NullKeyword(_) => NodeKind::Scalar(Value::Null),
         ast::Value::BooleanLit(flag) => NodeKind::Scalar(flag.value.into()),
         ast::Value::NumberLit(number) => NodeKind::Scalar(number.value.parse().unwrap_or_default()),
-        ast::Value::StringLit(text) => NodeKind::Scalar(text.value.into()),
+        ast::Value::StringLit(text) => NodeKind::Scalar(text.value.as_ref().into()),
         ast::Value::Array(array) => NodeKind::Array(
-            array.elements.into_iter().map(|item| convert(item, source, findings)).collect(),
+            array.elements.iter().map(|item| convert(item, source, findings)).collect(),
         ),
         ast::Value::Object(object) => {
-            let mut members = indexmap::IndexMap::new();
-            for property in object.properties {
-                let key_span = property.name.start()..property.name.end();
-                let key = property.name.into_string();
-                let value = convert(property.value, source, findings);
-                let member = Member { key: key.clone(), key_span: key_span.clone(), value };
-                if let Some(Member { key, key_span: first, .. }) = members.insert(key, member) {
-                    let help = format!(
-                        "keep one; the other is on line {}",
-                        source.position(first.start).0
-                    );
-                    findings.push(DUPLICATE_KEY.at_span(
-                        source,
-                        key_span,
-                        format!("`{key}` is given twice"),
-                        help,
-                    ));
-                }
+            let mut members = Vec::<Member>::with_capacity(object.properties.len());
+            let mut positions = foldhash::HashMap::with_capacity(object.properties.len());
+            for ast::ObjectProp { name, value, .. } in &object.properties {
+                let (key, key_span) = (name.as_str(), name.start()..name.end());
+                let value = convert(value, source, findings);
+                let member = Member { key: key.to_owned(), key_span: key_span.clone(), value };
+                let position = *positions.entry(key).or_insert(members.len());
+                let Some(earlier) = members.get_mut(position) else {
+                    members.push(member);
+                    continue;
+                };
+                let (line, _) = source.position(earlier.key_span.start);
+                let message = format!("`{key}` is given twice");
+                let help = format!("keep one; the other is on line {line}");
+                findings.push(DUPLICATE_KEY.at_span(source, key_span, message, help));
+                *earlier = member;
             }
-            NodeKind::Object(members.into_values().collect())
+            NodeKind::Object(members)
         }
     };
     Node { span, kind }

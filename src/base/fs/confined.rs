@@ -1,6 +1,6 @@
 //! Paths that cannot lead out of the folder that they are joined to.
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::normalize;
 
@@ -46,17 +46,17 @@ impl std::str::FromStr for Confined {
     type Err = Unconfined;
 
     fn from_str(text: &str) -> Result<Self, Unconfined> {
-        let path = Utf8Path::new(text);
+        let path = normalize(text.into());
         if text.contains(|c: char| c == '\\' || c.is_control()) {
             Err(Unconfined::Unportable)
-        } else if path.has_root() || path.starts_with("~") {
+        } else if text.starts_with('/') || text.starts_with("~/") || text == "~" {
             Err(Unconfined::Absolute)
-        } else if path.components().any(|part| part == Utf8Component::ParentDir) {
+        } else if text.split('/').any(|name| name == "..") {
             Err(Unconfined::Climbs)
-        } else if text.ends_with('/') || normalize(path).as_str().trim().is_empty() {
+        } else if text.ends_with('/') || path.as_str().trim().is_empty() {
             Err(Unconfined::Empty)
         } else {
-            Ok(Self(normalize(path)))
+            Ok(Self(path))
         }
     }
 }

@@ -3,12 +3,14 @@
 mod confined;
 
 use std::fs::{File, Metadata, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use rustix::io::Errno;
+use rustix::buffer::spare_capacity;
+use rustix::fs::OFlags;
+use rustix::io::{Errno, retry_on_intr};
 
 pub(crate) use confined::Confined;
 
@@ -59,7 +61,7 @@ impl<T> Optional<T> for Result<T> {
 pub(crate) fn open(real: impl AsRef<Path>) -> Result<(File, Metadata)> {
     let path = real.as_ref().to_string_lossy();
     let path = Utf8Path::new(&path);
-    let nonblocking = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
+    let nonblocking = OFlags::NONBLOCK.bits().cast_signed();
     let file = File::options().read(true).custom_flags(nonblocking).open(&real).at("read", path)?;
     let metadata = file.metadata().at("read", path)?;
     if !metadata.is_file() {
@@ -72,12 +74,29 @@ pub(crate) fn open(real: impl AsRef<Path>) -> Result<(File, Metadata)> {
 /// The bytes of a regular file of at most [`MAX_FILE_BYTES`], and its metadata.
 pub(crate) fn read_with_metadata(real: impl AsRef<Path>) -> Result<(Vec<u8>, Metadata)> {
     let (file, metadata) = open(&real)?;
-    let path = real.as_ref().to_string_lossy();
-    let path = Utf8Path::new(&path);
-    ensure_within_limit(metadata.len()).at("read", path)?;
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    file.take(metadata.len()).read_to_end(&mut bytes).at("read", path)?;
-    Ok((bytes, metadata))
+    let bytes = read_open(&file, metadata.len());
+    Ok((bytes.at("read", real.as_ref().to_string_lossy().as_ref().into())?, metadata))
+}
+
+/// Like [`read_with_metadata`], if the file can be read and its path has no link in it. That saves
+/// a call of [`resolve`]. Only Linux can tell, so elsewhere the answer is always `None`.
+pub(crate) fn read_without_links(path: &Utf8Path) -> Option<(Vec<u8>, Metadata)> {
+    let file = open_without_links(path, OFlags::RDONLY | OFlags::NONBLOCK)?;
+    let metadata = file.metadata().ok().filter(Metadata::is_file)?;
+    log::debug!("reading {path}");
+    Some((read_open(&file, metadata.len()).ok()?, metadata))
+}
+
+/// Reads `size` bytes, which nearly always takes one system call.
+fn read_open(file: &File, size: u64) -> io::Result<Vec<u8>> {
+    ensure_within_limit(size)?;
+    let mut bytes = Vec::with_capacity(size as usize);
+    while bytes.len() < size as usize {
+        if retry_on_intr(|| rustix::io::read(file, spare_capacity(&mut bytes)))? == 0 {
+            break;
+        }
+    }
+    Ok(bytes)
 }
 
 /// Refuses a file whose `size` in bytes is above [`MAX_FILE_BYTES`].
@@ -109,6 +128,11 @@ pub(crate) fn clean(mut text: String) -> String {
         Some(_) => text.replace("\r\n", "\n").replace('\r', "\n"),
         None => text,
     }
+}
+
+/// Whether these bytes are free of NUL and of all that [`clean`] would change.
+pub(crate) fn is_plain(bytes: &[u8]) -> bool {
+    !bytes.starts_with("\u{feff}".as_bytes()) && memchr::memchr2(0, b'\r', bytes).is_none()
 }
 
 pub(crate) fn is_executable(metadata: &Metadata) -> bool {
@@ -313,21 +337,26 @@ pub(crate) fn resolve(path: &Utf8Path) -> Utf8PathBuf {
             _ => path,
         }
     }
-    if exists_without_links(path) { normalize(path) } else { follow(path, &mut 0) }
+    // Linux can tell this in one system call, whereas `canonicalize` makes one for each part.
+    #[cfg(target_os = "linux")]
+    if path.is_absolute() && open_without_links(path, OFlags::PATH).is_some() {
+        return normalize(path);
+    }
+    follow(path, &mut 0)
 }
 
-/// Linux can tell this in one system call, whereas `canonicalize` makes one for each part of the
-/// path. Elsewhere the answer is always `false`.
-fn exists_without_links(path: &Utf8Path) -> bool {
-    #[cfg(target_os = "linux")]
-    let opened = {
-        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
-        let flags = OFlags::PATH | OFlags::CLOEXEC;
-        openat2(CWD, path.as_str(), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok()
-    };
-    #[cfg(not(target_os = "linux"))]
-    let opened = false;
-    opened && path.is_absolute()
+#[cfg(target_os = "linux")]
+fn open_without_links(path: &Utf8Path, flags: OFlags) -> Option<File> {
+    use rustix::fs::{CWD, Mode, ResolveFlags, openat2};
+    let flags = flags | OFlags::CLOEXEC;
+    openat2(CWD, path.as_str(), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)
+        .ok()
+        .map(File::from)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn open_without_links(_: &Utf8Path, _: OFlags) -> Option<File> {
+    None
 }
 
 /// Expands a leading `~`.

@@ -97,6 +97,11 @@ impl FileTree for Folder {
         Ok(File { bytes, executable: fs::is_executable(&metadata) })
     }
 
+    fn read_without_links(&self, path: &Utf8Path) -> Option<File> {
+        let (bytes, metadata) = fs::read_without_links(&self.root.join(path))?;
+        Some(File { bytes, executable: fs::is_executable(&metadata) })
+    }
+
     fn ensure_readable(&self, path: &Utf8Path) -> fs::Result<()> {
         let (_, metadata) = fs::open(self.on_disk(path))?;
         fs::ensure_within_limit(metadata.len()).at("read", &self.root.join(path))

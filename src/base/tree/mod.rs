@@ -50,6 +50,11 @@ pub(crate) trait FileTree: std::fmt::Debug + Send + Sync {
     /// Reads a regular file of at most [`fs::MAX_FILE_BYTES`], following links.
     fn read(&self, path: &Utf8Path) -> fs::Result<File>;
 
+    /// A shortcut for a readable file that is its own [`Self::real_path`]. `None` says nothing.
+    fn read_without_links(&self, _path: &Utf8Path) -> Option<File> {
+        None
+    }
+
     /// What `path` leads to. The answer is [`FileKind::Link`] only for a link that leads nowhere.
     fn kind(&self, path: &Utf8Path) -> Option<FileKind>;
 

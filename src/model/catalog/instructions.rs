@@ -73,8 +73,8 @@ impl ModuleFile {
 
     /// The shell commands that run when this skill or command is invoked.
     pub(crate) fn inline_commands(&self) -> impl Iterator<Item = (Span, &str)> {
-        let spans = inline_command::spans(self.body()).into_iter();
-        spans.map(|span| (self.span_in_file(span.clone()), &self.body()[span]))
+        let spans = self.inline_commands.get_or_init(|| inline_command::spans(self.body()));
+        spans.iter().map(|span| (self.span_in_file(span.clone()), &self.body()[span.clone()]))
     }
 
     pub(super) fn memory(&self) -> &MemoryText {

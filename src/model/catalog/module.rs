@@ -106,6 +106,7 @@ pub(crate) struct ModuleFile {
     raw: Option<Vec<u8>>,
     pub(super) memory: OnceLock<MemoryText>,
     pub(super) links: OnceLock<Vec<Link>>,
+    pub(super) inline_commands: OnceLock<Vec<Span>>,
 }
 
 impl ModuleFile {
@@ -119,23 +120,17 @@ impl ModuleFile {
         File { bytes, executable }: File,
         faults: &mut Vec<Diagnostic>,
     ) -> Result<Self, Diagnostic> {
-        let source = match Source::decode(&origin, bytes.clone()) {
-            Ok(source) if memchr::memchr(0, &bytes).is_none() => Some(source),
-            _ if !(entry.merge || entry.template || component.is_some()) => None,
-            Ok(_) => {
-                let (message, help) = ("the file holds NUL bytes", "save it as UTF-8 text");
-                return Err(WRONG_CONTENT.for_file(&origin, message, help));
-            }
-            Err(fault) => return Err(fault),
-        };
+        let must_be_text = entry.merge || entry.template || component.is_some();
+        let (source, raw) = decode(&origin, bytes);
+        let source = if must_be_text { Some(source?) } else { source.ok() };
         let merged = source.as_ref().filter(|_| entry.merge);
-        let is_raw = source.as_ref().is_none_or(|source| source.text.as_bytes() != bytes);
         let mut file = Self {
             fragment: merged.and_then(|source| parse_object(source, &entry, faults)),
             front_matter: FrontMatter::default(),
-            raw: is_raw.then_some(bytes),
+            raw,
             memory: OnceLock::new(),
             links: OnceLock::new(),
+            inline_commands: OnceLock::new(),
             is_withheld: false,
             layout: Layout::Collection,
             path,
@@ -166,6 +161,7 @@ impl ModuleFile {
             raw: None,
             memory: OnceLock::new(),
             links: OnceLock::new(),
+            inline_commands: OnceLock::new(),
             is_withheld: false,
         }
     }
@@ -188,6 +184,7 @@ impl ModuleFile {
         (self.source, self.raw, self.fragment) = (None, None, None);
         self.front_matter = FrontMatter::default();
         self.links.take();
+        self.inline_commands.take();
         self.is_withheld = true;
     }
 
@@ -372,6 +369,22 @@ impl Module {
         let is_same = |member: &&Member| member.key.parse().as_ref() == Ok(path);
         files.member(path.as_str()).or_else(|| files.members().iter().find(is_same))
     }
+}
+
+/// A file's text, and its bytes unless they are exactly that text.
+fn decode(path: &Utf8Path, bytes: Vec<u8>) -> (Result<Source, Diagnostic>, Option<Vec<u8>>) {
+    let bytes = match String::from_utf8(bytes) {
+        Ok(text) if fs::is_plain(text.as_bytes()) => return (Ok(Source::new(path, text)), None),
+        Ok(text) => text.into_bytes(),
+        Err(error) => error.into_bytes(),
+    };
+    let source = Source::decode(path, bytes.clone()).and_then(|source| {
+        if !bytes.contains(&0) {
+            return Ok(source);
+        }
+        Err(WRONG_CONTENT.for_file(path, "the file holds NUL bytes", "save it as UTF-8 text"))
+    });
+    (source, Some(bytes))
 }
 
 fn parse_object(source: &Source, entry: &FileEntry, faults: &mut Vec<Diagnostic>) -> Option<Node> {

@@ -162,6 +162,11 @@ impl Schema {
         }
     }
 
+    /// Whether a plain value is surely right. Most are, and then nobody needs their paths.
+    fn is_met(&self, node: &Node) -> bool {
+        matches!(self, Self::Any | Self::Flag | Self::Text) && self.has_type_of(node)
+    }
+
     /// What to write instead of a wrong value.
     fn describe(&self) -> String {
         match self {
@@ -262,10 +267,7 @@ impl<'a> SchemaReport<'a> {
                 None => false,
             },
             (Schema::List(item), NodeKind::Array(items)) => {
-                // A list may hold a thousand strings, and most of them need no path.
-                let is_settled =
-                    |node| matches!(item, Schema::Text | Schema::Any) && item.has_type_of(node);
-                for (index, node) in items.iter().enumerate().filter(|(_, item)| !is_settled(item))
+                for (index, node) in items.iter().enumerate().filter(|(_, node)| !item.is_met(node))
                 {
                     self.value(item, node, &format!("{place}[{index}]"), loss);
                 }
@@ -310,6 +312,7 @@ impl<'a> SchemaReport<'a> {
         }
         for member in node.as_object().unwrap_or_default() {
             match object.get(&member.key) {
+                Some(schema) if schema.is_met(&member.value) => {}
                 Some(schema) => self.value(schema, &member.value, &join(place, &member.key), loss),
                 None => self.unknown_keys.push(UnknownKey { member, parent: node, object }),
             }

@@ -33,6 +33,13 @@ pub(super) fn is_built(tree: &dyn FileTree, path: &Utf8Path) -> bool {
 pub(crate) fn unread(tree: &dyn FileTree, catalogs: &[&Catalog]) -> Vec<Utf8PathBuf> {
     let landmarks = catalogs.iter().flat_map(|catalog| catalog.landmarks.iter().cloned());
     let modules = || catalogs.iter().flat_map(|catalog| catalog.modules());
+    let plugins = modules().filter(|module| module.plugin.is_some());
+    let workflows = plugins.map(|plugin| plugin.dir.join(WORKFLOWS));
+    let mut unread =
+        Vec::from_iter(landmarks.flat_map(|landmark| parts(tree, landmark)).chain(workflows));
+    if unread.is_empty() {
+        return unread;
+    }
     let mut read = HashSet::new();
     for path in modules().flat_map(Module::origins) {
         for above in path.ancestors() {
@@ -44,10 +51,6 @@ pub(crate) fn unread(tree: &dyn FileTree, catalogs: &[&Catalog]) -> Vec<Utf8Path
     if catalogs.iter().any(|catalog| catalog.marketplace.is_some()) {
         read.insert(plugin::MARKETPLACE.into());
     }
-    let plugins = modules().filter(|module| module.plugin.is_some());
-    let workflows = plugins.map(|plugin| plugin.dir.join(WORKFLOWS));
-    let mut unread =
-        Vec::from_iter(landmarks.flat_map(|landmark| parts(tree, landmark)).chain(workflows));
     unread.retain(|path| !read.contains(path.as_path()) && tree.exists(path));
     unread.retain(|path| !is_built(tree, path));
     if !unread.is_empty() {

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::manifest::{ManifestReader, SOURCE_ESCAPES};
 use crate::base::diagnostic::{Diagnostic, Source, Span, rules, suggest};
 use crate::base::fs::{Confined, Optional};
-use crate::base::tree::{self, File, FileTree};
+use crate::base::tree::{self, Entry, File, FileKind, FileTree};
 use crate::base::{json, private};
 use crate::model::catalog::{FileEntry, Module, ModuleFile, ModuleName};
 use crate::model::claude::component::Component;
@@ -33,6 +33,8 @@ rules! {
 
 /// Each suggestion looks at every file of the module, so only its first faults get one.
 const MAX_SUGGESTIONS: usize = 20;
+/// A file in one of these folders is probably meant to be installed.
+const LOADED_FOLDERS: [&str; 5] = ["agents", "commands", "hooks", "rules", "skills"];
 
 /// Reads the manifest in `modules/FOLDER`. A stray file in `modules/` is no module.
 pub(super) fn read_manifest(
@@ -41,14 +43,15 @@ pub(super) fn read_manifest(
 ) -> Result<Option<Module>, Vec<Diagnostic>> {
     let dir = Utf8Path::new("modules").join(folder);
     let path = dir.join("module.json");
-    if !tree.exists(&path) && tree.kind(&dir) != Some(tree::FileKind::Link) {
+    let source = tree.source(&path);
+    if source.is_err() && !tree.exists(&path) && tree.kind(&dir) != Some(FileKind::Link) {
         if tree.walk(&dir).unwrap_or_default().is_empty() {
             return Ok(None);
         }
         let help = "add a module.json, or move the folder out of modules/";
         return Err(vec![NO_MANIFEST.for_file(&dir, format!("`{dir}` has no module.json"), help)]);
     }
-    let source = tree.source(&path).map_err(|fault| vec![fault])?;
+    let source = source.map_err(|fault| vec![fault])?;
     let Some(name) = ModuleName::new(folder) else {
         let message = format!("`{folder}` cannot be a module's name");
         let help = "rename the folder, using only ASCII letters, digits and hyphens";
@@ -118,6 +121,9 @@ impl Files<'_> {
         path: &Utf8Path,
         declared_at: impl Fn() -> Span,
     ) -> Result<Option<File>, Diagnostic> {
+        if let Some(file) = self.tree.read_without_links(path) {
+            return Ok(Some(file));
+        }
         let real = self.tree.real_path(path);
         if real != path {
             self.linked.insert(real.clone());
@@ -145,18 +151,22 @@ impl Files<'_> {
     /// A file that a declared link leads to is installed through that link, so it is not listed.
     fn undeclared(&self) -> Vec<Utf8PathBuf> {
         let dir = &self.module.dir;
-        let top = self.tree.list(dir).unwrap_or_default().into_iter();
-        let top = top.map(|entry| Utf8PathBuf::from(entry.name));
-        let below =
-            ["rules", "commands", "agents", "skills", "hooks"].into_iter().flat_map(|folder| {
-                let files = self.tree.walk(&dir.join(folder)).unwrap_or_default();
-                files.into_iter().map(move |file| Utf8Path::new(folder).join(file))
-            });
+        let mut files = Vec::new();
+        for Entry { name, kind } in self.tree.list(dir).unwrap_or_default() {
+            if LOADED_FOLDERS.contains(&name.as_str()) {
+                let below = self.tree.walk(&dir.join(&name)).unwrap_or_default();
+                files.extend(below.into_iter().map(|file| Utf8Path::new(&name).join(file)));
+            }
+            if kind != FileKind::Folder {
+                files.push(name.into());
+            }
+        }
         let is_linked = |path: &Utf8Path| {
-            let real = self.tree.real_path(&dir.join(path));
-            self.linked.contains(&real) || self.tree.is_folder(&real)
+            !self.linked.is_empty() && self.linked.contains(&self.tree.real_path(path))
+                || self.tree.is_folder(path)
         };
-        top.chain(below).filter(|path| !self.is_declared(path) && !is_linked(path)).collect()
+        files.retain(|path| !self.is_declared(path) && !is_linked(&dir.join(path)));
+        files
     }
 
     fn is_declared(&self, path: &Utf8Path) -> bool {
