@@ -46,6 +46,16 @@ impl Within {
         }
     }
 
+    /// Whether a byte surely stands for itself. Most do, and are read many at a time.
+    fn is_plain(self, byte: u8) -> bool {
+        match byte {
+            b'$' | b'`' | b'\\' | b'"' => false,
+            _ if self.is_quoted() => true,
+            b'-' | b'.' | b'/' | b'_' => true,
+            _ => byte.is_ascii_alphanumeric(),
+        }
+    }
+
     /// Whether a backslash takes the special meaning from `c`, rather than standing for itself.
     fn escapes(self, c: char) -> bool {
         !self.is_quoted() || matches!(c, '$' | '`' | '\\') || self.ends_at(c)
@@ -55,7 +65,9 @@ impl Within {
 impl<'a> Parser<'a> {
     /// Skips blanks, continued lines and a comment.
     pub(super) fn skip_blanks(&mut self) {
-        while self.eat(" ") || self.eat("\t") || self.eat("\\\n") {}
+        while let [b' ' | b'\t', after @ ..] | [b'\\', b'\n', after @ ..] = self.rest.as_bytes() {
+            self.take(self.rest.len() - after.len());
+        }
         if self.rest.starts_with('#') {
             self.take(self.rest.find('\n').unwrap_or(self.rest.len()));
         }
@@ -198,6 +210,12 @@ impl<'a> Parser<'a> {
         let quoting = if is_quoted { Quoting::Double } else { Quoting::Bare };
         while let Some(c) = self.rest.chars().next() {
             let here = self.rest;
+            let plain = here.bytes().take_while(|&byte| within.is_plain(byte)).count();
+            if plain > 0 {
+                let text = self.take(plain);
+                push_text(&mut segments, text, quoting, self.span_since(here));
+                continue;
+            }
             let expanding = match c {
                 '$' | '`' => self.nested(|parser| parser.expansion(is_quoted))?,
                 '~' | '(' | '<' | '>' => self.unquoted_expansion(within, self.since(start))?,
@@ -217,7 +235,8 @@ impl<'a> Parser<'a> {
                 self.take(c.len_utf8() + escaped.map_or(0, char::len_utf8));
                 let quoting =
                     if escaped.is_some() && !is_quoted { Quoting::Single } else { quoting };
-                push_char(&mut segments, escaped.unwrap_or(c), quoting, self.span_since(here));
+                let text = &self.since(here)[usize::from(escaped.is_some())..];
+                push_text(&mut segments, text, quoting, self.span_since(here));
             }
         }
         Ok(Token { span: self.span_since(start), typed: self.since(start).into(), segments })
@@ -372,17 +391,17 @@ fn substitutions(token: Token) -> Vec<Statement> {
     token.segments.into_iter().flat_map(|segment| segment.substitutions).collect()
 }
 
-fn push_char(segments: &mut Vec<Segment>, c: char, quoting: Quoting, span: Span) {
+fn push_text(segments: &mut Vec<Segment>, text: &str, quoting: Quoting, span: Span) {
     match segments.last_mut() {
         Some(last)
             if last.expansion.is_none()
                 && last.quoting == quoting
                 && last.span.end == span.start =>
         {
-            last.text.push(c);
+            last.text += text;
             last.span.end = span.end;
         }
-        _ => segments.push(Segment::literal(c, quoting, span)),
+        _ => segments.push(Segment::literal(text, quoting, span)),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 /// Fixed strings, each with a value that says what it stands for.
 ///
@@ -15,7 +15,11 @@ pub(crate) struct Literals<T> {
 impl<T: Copy> Literals<T> {
     pub(crate) fn new(literals: impl IntoIterator<Item = (&'static str, T)>) -> Self {
         let (literals, values): (Vec<_>, _) = literals.into_iter().unzip();
-        let search = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(literals);
+        // The vector search does nearly all the work, so the automaton is the one that builds fastest.
+        let search = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(literals);
         Self { search: search.expect("the literals are constants"), values }
     }
 

@@ -185,7 +185,7 @@ pub(crate) fn replace(
 
 /// Whether `word`, in any case, is one of the words of `list`.
 pub(crate) fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// Whether a character is a letter, a digit or an underscore.
