@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use camino::Utf8Path;
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -21,6 +22,27 @@ pub(crate) struct Changes {
     /// Those that matter for safety come first.
     pub(super) changes: Vec<ItemChange>,
     pub(super) tokens: Tokens,
+    #[serde(skip)]
+    pub(super) detail: Detail,
+}
+
+/// How much is said about changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Full,
+    /// Many changes of one kind are only counted, but every command that runs is shown.
+    Brief,
+}
+
+impl Detail {
+    /// Whether a [group](ItemChange::is_grouped_with) of changes is only counted.
+    pub(super) fn counts(self, group: &[ItemChange]) -> bool {
+        /// A preset may have hundreds of permission rules, which would push its hooks off the screen.
+        const MAX_LISTED: usize = 8;
+        self == Self::Brief
+            && group.len() > MAX_LISTED
+            && !matches!(group[0].kind, ItemKind::Hook | ItemKind::McpServer | ItemKind::Program)
+    }
 }
 
 /// The estimated tokens that every session loads.
@@ -57,11 +79,13 @@ pub(super) struct ItemChange {
 }
 
 impl Changes {
-    pub(super) fn between(old: &Inventory<'_>, new: &Inventory<'_>) -> Self {
-        let keys = old.items.keys().merge(new.items.keys()).dedup();
+    pub(super) fn between(old: &Inventory<'_>, new: &Inventory<'_>, detail: Detail) -> Self {
+        let keys = old.items.keys().merge(new.items.keys()).dedup().collect_vec();
         let rules = [old, new].map(RuleIndex::new);
-        let mut changes =
-            Vec::from_iter(keys.filter_map(|key| ItemChange::of(key, [old, new], &rules)));
+        let mut changes: Vec<_> = keys
+            .into_par_iter()
+            .filter_map(|key| ItemChange::of(key, [old, new], &rules))
+            .collect();
         join_lookalikes(&mut changes);
         // Reformatting moves the estimate a little, and is no change.
         let tokens = match changes[..] {
@@ -73,9 +97,11 @@ impl Changes {
         });
         let folders = removed_skills.filter_map(|skill| Utf8Path::new(&skill.file).parent());
         let folders: HashSet<_> = folders.map(Utf8Path::to_owned).collect();
-        let mut found = Self { changes, tokens };
+        let mut found = Self { changes, tokens, detail };
         found.excuse_removed_code(|file| file.ancestors().any(|folder| folders.contains(folder)));
-        permissions::add_calls(&mut found.changes, [&old.session, &new.session]);
+        let groups = found.changes.chunk_by_mut(ItemChange::is_grouped_with);
+        let listed = groups.filter(|group| !detail.counts(group)).flatten();
+        permissions::add_calls(listed, [&old.session, &new.session]);
         found
     }
 
@@ -110,6 +136,11 @@ impl ItemKind {
 }
 
 impl ItemChange {
+    /// Whether a report lists both in one group.
+    pub(super) fn is_grouped_with(&self, other: &Self) -> bool {
+        (self.safety, self.kind, self.status) == (other.safety, other.kind, other.status)
+    }
+
     fn of(
         key: &ItemKey,
         [old, new]: [&Inventory<'_>; 2],

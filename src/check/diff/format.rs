@@ -19,8 +19,6 @@ const SAFETY: &str = "Changes that matter for safety";
 const NOT_ANALYSED: &str = "Not analysed, so read these yourself";
 const OTHER: &str = "Other changes";
 const TOKENS: &str = "Estimated tokens per session";
-/// A preset may have hundreds of permission rules, which would push its hooks off the screen.
-const MAX_BRIEF_CHANGES_OF_A_KIND: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Medium {
@@ -31,21 +29,10 @@ enum Medium {
 
 impl Display for Changes {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.for_terminal(usize::MAX))
-    }
-}
-
-impl Changes {
-    /// The same text, in which many changes of one kind are only counted.
-    pub(crate) fn brief(&self) -> String {
-        self.for_terminal(MAX_BRIEF_CHANGES_OF_A_KIND)
-    }
-
-    fn for_terminal(&self, limit: usize) -> String {
         if self.is_empty() {
-            return String::new();
+            return Ok(());
         }
-        Medium::Terminal.sections(&[(None, self)], limit).join("\n")
+        f.write_str(&Medium::Terminal.sections(&[(None, self)]).join("\n"))
     }
 }
 
@@ -69,7 +56,7 @@ impl Medium {
         let unread = (report.not_analysed())
             .map(|(path, why)| self.entry(&self.quote(&format!("{path} {why}"))));
         let mut blocks = Vec::from_iter(self.section(NOT_ANALYSED, unread.collect()));
-        blocks.extend(self.sections(&parts.collect_vec(), usize::MAX));
+        blocks.extend(self.sections(&parts.collect_vec()));
         let warnings = report.warnings.iter().map(|warning| self.entry(&self.quote(warning)));
         blocks.extend(self.section("Warnings", warnings.collect()));
         blocks.push(self.summary(report));
@@ -98,11 +85,10 @@ impl Medium {
     }
 
     /// The changes of all subjects that matter for safety, then the others, and then the tokens.
-    fn sections(self, parts: &[(Option<String>, &Changes)], limit: usize) -> Vec<String> {
+    fn sections(self, parts: &[(Option<String>, &Changes)]) -> Vec<String> {
         let list = |safety: bool| {
             let lists = parts.iter().filter_map(|(subject, changes)| {
-                let chosen = changes.changes.iter().filter(|change| change.safety == safety);
-                let lines = self.list(chosen, limit);
+                let lines = self.list(changes, safety);
                 let is_shown = !lines.is_empty() || (!safety && changes.is_empty());
                 let heading = subject.iter().map(|subject| match self {
                     Self::Terminal => format!("{subject}\n"),
@@ -122,20 +108,19 @@ impl Medium {
         sections.into_iter().filter_map(|(title, body)| self.section(title, body)).collect()
     }
 
-    /// More than `limit` changes of one kind are only counted, but every command that runs is shown.
-    fn list<'c>(self, changes: impl Iterator<Item = &'c ItemChange>, limit: usize) -> String {
+    /// The changes that matter for safety, or else the others.
+    fn list(self, changes: &Changes, safety: bool) -> String {
+        let groups = changes.changes.chunk_by(ItemChange::is_grouped_with);
         let mut lines = String::new();
-        for ((kind, status), changes) in &changes.chunk_by(|change| (change.kind, change.status)) {
-            let changes = changes.collect_vec();
-            let is_command =
-                matches!(kind, ItemKind::Hook | ItemKind::McpServer | ItemKind::Program);
-            if is_command || changes.len() <= limit {
-                lines.extend(changes.into_iter().map(|change| self.change(change)));
+        for group in groups.filter(|group| group[0].safety == safety) {
+            if !changes.detail.counts(group) {
+                lines.extend(group.iter().map(|change| self.change(change)));
                 continue;
             }
+            let ItemChange { kind, status, .. } = group[0];
             let noun =
                 if kind == ItemKind::Code { "code file".to_owned() } else { kind.to_string() };
-            let counted = count(changes.len(), &noun);
+            let counted = count(group.len(), &noun);
             lines += &self.entry(&format!("{counted} {status}; `--dry-run` lists them"));
         }
         lines

@@ -1,8 +1,7 @@
 //! Everything that a set-up gives Claude Code, as items that have no order.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use camino::Utf8Path;
 use indexmap::IndexSet;
@@ -120,16 +119,16 @@ pub(super) struct Inventory<'a> {
     pub(super) items: BTreeMap<ItemKey, InventoryItem<'a>>,
     /// Every name that [`ItemSource::within`] can have.
     pub(super) components: HashSet<String>,
-    pub(super) session: Rc<Session<'a>>,
+    pub(super) session: Arc<Session<'a>>,
     /// What the commands reach in the tree that the set-up is read from.
     reach_in_place: Option<&'a Reachable>,
     /// What they reach among the installed files, for a set-up that has no such tree.
-    reach_installed: OnceCell<Reachable>,
+    reach_installed: OnceLock<Reachable>,
 }
 
 impl<'a> Inventory<'a> {
     /// An inventory that has no items yet.
-    pub(super) fn new(session: Rc<Session<'a>>) -> Self {
+    pub(super) fn new(session: Arc<Session<'a>>) -> Self {
         let (items, components, reach_in_place, reach_installed) = Default::default();
         Self { items, components, session, reach_in_place, reach_installed }
     }

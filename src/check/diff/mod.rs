@@ -26,13 +26,18 @@ mod updates;
 mod versions;
 
 use crate::model::catalog::plan::ResolvedPlan;
-pub(crate) use changes::Changes;
+pub(crate) use changes::{Changes, Detail};
 use inventory::Inventory;
 pub(crate) use report::DiffReport;
 pub(crate) use updates::unreviewed_updates;
 
 /// What changes when the `new` plans replace the `old` ones. Each list stands for one Claude
 /// folder, and an empty list for a folder in which nothing is installed.
-pub(crate) fn compare(old: &[ResolvedPlan<'_>], new: &[ResolvedPlan<'_>]) -> Changes {
-    Changes::between(&Inventory::of(old), &Inventory::of(new))
+pub(crate) fn compare(
+    old: &[ResolvedPlan<'_>],
+    new: &[ResolvedPlan<'_>],
+    detail: Detail,
+) -> Changes {
+    let (old, new) = rayon::join(|| Inventory::of(old), || Inventory::of(new));
+    Changes::between(&old, &new, detail)
 }

@@ -1,7 +1,7 @@
 //! What a changed permission rule does to the calls of a session.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -24,12 +24,12 @@ type RuleList<'a> = (ItemKind, Option<&'a str>);
 /// The rules of an inventory that are in force. They are filed on the first question.
 pub(super) struct RuleIndex<'a> {
     inventory: &'a Inventory<'a>,
-    lists: OnceCell<HashMap<RuleList<'a>, Index<'a>>>,
+    lists: OnceLock<HashMap<RuleList<'a>, Index<'a>>>,
 }
 
 impl<'a> RuleIndex<'a> {
     pub(super) fn new(inventory: &'a Inventory<'a>) -> Self {
-        Self { inventory, lists: OnceCell::new() }
+        Self { inventory, lists: OnceLock::new() }
     }
 
     /// Whether a rule of this `kind` already matches all that the rule of `other` does.
@@ -79,9 +79,12 @@ pub(super) struct ChangedCall {
 }
 
 /// Gives each change to a permission a call whose verdict it changes, if one is found.
-pub(super) fn add_calls(changes: &mut [ItemChange], sessions: [&Session<'_>; 2]) {
+pub(super) fn add_calls<'c>(
+    changes: impl Iterator<Item = &'c mut ItemChange>,
+    sessions: [&Session<'_>; 2],
+) {
     let mut policies = HashMap::new();
-    let candidates = changes.iter_mut().map(|change| (calls_for(change), change));
+    let candidates = changes.map(|change| (calls_for(change), change));
     for (calls, change) in candidates.filter(|(calls, _)| !calls.is_empty()).take(MAX_EXAMPLES) {
         let [old, new] = policies
             .entry(change.within.clone())

@@ -1,7 +1,7 @@
 //! Makes the inventory of resolved plans.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use camino::Utf8Path;
 use itertools::Itertools;
@@ -22,8 +22,8 @@ const MANUAL_ONLY: &str = "disable-model-invocation";
 impl<'a> Inventory<'a> {
     /// What one Claude folder holds once all of `plans` are installed in it.
     pub(super) fn of(plans: &'a [ResolvedPlan<'a>]) -> Self {
-        let session = Rc::new(Session::of_plans(plans));
-        let mut inventory = Self::new(Rc::clone(&session));
+        let session = Arc::new(Session::of_plans(plans));
+        let mut inventory = Self::new(Arc::clone(&session));
         let prompts = session.prompts();
         for prompt in prompts.iter().filter(|prompt| !prompt.is_for_model) {
             if prompt.file.file.front_matter.fields.contains_key(MANUAL_ONLY) {

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::consent::{Consent, Unattended};
 use super::{ask, folders};
-use crate::check::diff::{self, Changes};
+use crate::check::diff::{self, Detail};
 use crate::cli::Env;
 use crate::cli::console::{outln, warn};
 use crate::install::fetch::Fetcher;
@@ -75,12 +75,9 @@ impl SyncOptions {
                 let sides = proposal.sides();
                 let [before, after] =
                     sides.each_ref().map(|side| Plan { modules: side.iter().collect() });
-                let changes = compare(&before, &after, folder.scope);
-                if is_first && !self.consent.dry_run && !changes.is_empty() {
-                    outln!("{}", changes.brief());
-                } else {
-                    show_effect(&changes);
-                }
+                let is_brief = is_first && !self.consent.dry_run;
+                let detail = if is_brief { Detail::Brief } else { Detail::Full };
+                review(&before, &after, folder.scope, detail);
             }
             let report = &mut proposal.report;
             plan.modules
@@ -131,7 +128,7 @@ impl SyncOptions {
                 let nothing = Plan { modules: Vec::new() };
                 let before =
                     locked.as_ref().map_or(nothing, |old| old.collection.plan(&old.choice));
-                show_effect(&compare(&before, &collection.plan(&choice), Scope::Project));
+                review(&before, &collection.plan(&choice), Scope::Project, Detail::Full);
             }
             if declaration.has_lock() && root.join(mcp::FILE).exists() {
                 warn(format!(
@@ -154,13 +151,10 @@ impl SyncOptions {
     }
 }
 
-/// What `ccgm diff` would say about the two plans.
-fn compare(before: &Plan<'_>, after: &Plan<'_>, scope: Scope) -> Changes {
+/// Prints what `ccgm diff` would say about the two plans.
+fn review(before: &Plan<'_>, after: &Plan<'_>, scope: Scope, detail: Detail) {
     let [before, after] = [before, after].map(|plan| plan.resolve(scope, Answers::NONE));
-    diff::compare(&[before], &[after])
-}
-
-fn show_effect(changes: &Changes) {
+    let changes = diff::compare(&[before], &[after], detail);
     if !changes.is_empty() {
         outln!("{changes}");
     }

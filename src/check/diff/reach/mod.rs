@@ -103,8 +103,9 @@ impl ReachSearch<'_> {
                 }
             }
             // `python -m` starts a module. Any other import is made in the script's own language.
-            let started = words.iter().skip_while(|&&word| word != "-m").skip(1).take(1);
-            let mut modules = imported(&started.copied().collect_vec(), PYTHON, &starts);
+            let started = words.iter().skip_while(|&&word| word != "-m").nth(1);
+            let mut modules =
+                started.map_or(Vec::new(), |&name| imported(&[name], PYTHON, &starts));
             if words.iter().any(|word| IMPORT_WORDS.contains(word)) {
                 modules.extend(imported(&words, endings, &starts));
             }
@@ -280,7 +281,8 @@ impl ReachSearch<'_> {
     /// A script finds its imports beside its real path.
     fn read_script(&self, path: &Utf8Path) -> Option<Runnable> {
         let bytes = self.tree.read(path).ok().filter(|file| !file.bytes.contains(&0))?.bytes;
-        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let text = String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         Some(Runnable { file: self.tree.real_path(path), text, form: RunnableForm::Script })
     }
 
@@ -312,6 +314,7 @@ fn imported(words: &[&str], endings: &[&str], starts: &StartFolders<'_>) -> Vec<
         let above = above.unique().collect_vec();
         modules.extend(above);
     }
+    modules.retain(|module| starts.may_hold(module, endings));
     let forms = ["", "/index", "/__init__", "/__main__"];
     let files = itertools::iproduct!(&modules, forms, endings)
         .map(|(module, form, ending)| format!("{module}{form}.{ending}"));

@@ -108,22 +108,26 @@ impl Runnable {
         let is_task_file = self.is_task_file();
         let may_start = !matches!(self.endings(), ["py" | "js", ..])
             || STARTING_WORDS.iter().any(|word| self.text.contains(word));
+        let may_start_runner =
+            may_start && TASK_RUNNERS.iter().any(|(runner, _)| self.text.contains(runner));
         let mut steps = Vec::new();
         while let Some(line) = lines.next() {
             // These marks only tell a task runner how to treat the command.
             let line = if is_task_file { line.trim_start_matches(['@', '-', '+']) } else { line };
             let mut text = line.to_owned();
-            if line.contains(" import (") && !line.contains(')') {
+            if line.contains('(') && !line.contains(')') && line.contains(" import (") {
                 text.push(' ');
                 text += &lines.by_ref().take_while_inclusive(|line| !line.contains(')')).join(" ");
             }
             let started = if is_task_file {
                 started(&command::split(line))
-            } else {
+            } else if may_start_runner {
                 let quoted = line.split(['"', '\'']).skip(1).step_by(2);
                 let programs = quoted.filter_map(|text| text.split(' ').next());
                 let is_runner = |name: &&str| TASK_RUNNERS.iter().any(|(runner, _)| runner == name);
-                programs.filter(|name| may_start && is_runner(name)).map(str::to_owned).collect()
+                programs.filter(is_runner).map(str::to_owned).collect()
+            } else {
+                Vec::new()
             };
             steps.push(RunStep { text, started, is_test: false, may_start });
         }
@@ -157,8 +161,10 @@ impl RunStep {
 
     /// Everything that could be a path or a name. A quoted path may have spaces in it.
     pub(super) fn words(&self) -> impl Iterator<Item = &str> {
-        let is_separator = |c: char| !c.is_alphanumeric() && !"._-+/$~*@".contains(c);
-        let quoted = self.text.split(['"', '\'']).skip(1).step_by(2);
+        let is_mark = |c| matches!(c, '.' | '_' | '-' | '+' | '/' | '$' | '~' | '*' | '@');
+        let is_separator = move |c: char| !c.is_alphanumeric() && !is_mark(c);
+        let with_paths = if self.text.contains('/') { &*self.text } else { "" };
+        let quoted = with_paths.split(['"', '\'']).skip(1).step_by(2);
         let quoted = quoted.filter(|text| text.contains(' ') && text.contains('/'));
         self.text.split(is_separator).filter(|word| !word.is_empty()).chain(quoted)
     }

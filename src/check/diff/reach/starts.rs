@@ -1,8 +1,7 @@
 //! The folders that a path in one script may start at.
 
-use std::collections::HashMap;
-
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::runnable::RunStep;
@@ -20,7 +19,7 @@ impl<'a> StartFolders<'a> {
     /// The folders above `file`, and those that its steps name, as `cd tools` and
     /// `join("tools", "lib")` do.
     pub(super) fn of(tree: &'a dyn FileTree, file: &Utf8Path, steps: &[RunStep]) -> Self {
-        let mut starts = Self { tree, folders: IndexSet::new(), holders: HashMap::new() };
+        let mut starts = Self { tree, folders: IndexSet::new(), holders: HashMap::default() };
         let above_root = (1..).map(|up| Utf8PathBuf::from_iter(std::iter::repeat_n("..", up)));
         let above_root = above_root.take_while(|folder| tree.is_folder(folder));
         let above = file.ancestors().skip(1).map(Utf8Path::to_owned).chain(above_root);
@@ -29,8 +28,12 @@ impl<'a> StartFolders<'a> {
         for step in steps {
             let mut last: Vec<Utf8PathBuf> = Vec::new();
             for word in step.words().filter(|word| *word != "/") {
+                let existing = starts.existing(word);
+                if last.is_empty() && existing.is_empty() {
+                    continue;
+                }
                 let below = last.iter().map(|folder| fs::normalize(&folder.join(word)));
-                last = below.chain(starts.existing(word)).collect();
+                last = below.chain(existing).collect();
                 last.retain(|path| tree.is_folder(path));
                 named.extend(last.iter().cloned());
             }
@@ -47,8 +50,20 @@ impl<'a> StartFolders<'a> {
         }
     }
 
+    /// Whether a path that starts with `module` may exist, whatever follows that.
+    pub(super) fn may_hold(&self, module: &str, endings: &[&str]) -> bool {
+        let is_held = |name: &str| self.holders.contains_key(name);
+        !module.starts_with(char::is_alphanumeric)
+            || module.contains(".claude")
+            || module.split('/').next().is_some_and(is_held)
+            || endings.iter().any(|ending| is_held(&[module, ".", ending].concat()))
+    }
+
     /// What `word` leads to from each folder. A variable at its start may stand for any of them.
     pub(super) fn existing(&self, word: &str) -> Vec<Utf8PathBuf> {
+        if !word.contains('/') && !word.starts_with('.') && !self.holders.contains_key(word) {
+            return Vec::new();
+        }
         let rest = match word.split_once('/') {
             Some((first, rest)) if first.is_empty() || first.starts_with(['$', '~']) => rest,
             _ => word,
