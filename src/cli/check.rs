@@ -78,17 +78,19 @@ impl Args {
         }
         let only: Vec<_> =
             self.file.iter().map(|file| locate(file, &env.cwd, &root)).try_collect()?;
-        let baseline = match &self.since {
-            Some(revision) => Baseline::at_revision(&root, revision, |tree| {
+        let baseline = self.since.as_ref().map(|revision| {
+            Baseline::at_revision(&root, revision, |tree| {
                 Ok(check_everything(&Arc::new(Root::read(Arc::new(tree), &root)))?.0)
-            })?,
-            None => Baseline::default(),
-        };
+            })
+        });
+        let baseline = baseline.transpose()?;
         // Without its configuration, a check knows neither the severities nor what is switched off.
         let is_configured = Config::load(&root).is_ok();
         let check = || {
             let (mut findings, coverage) = check_folder(&root)?;
-            baseline.retain_new(&mut findings);
+            if let Some(baseline) = &baseline {
+                baseline.retain_new(&mut findings);
+            }
             if !only.is_empty() {
                 findings.retain(|Diagnostic { path, .. }| {
                     let real = fs::resolve(&root.join(path));
@@ -169,7 +171,7 @@ fn check_with(root: &Root, publication: Option<&Publication>) -> Result<Report> 
     sources.extend(root.records.iter().map(|record| &record.source));
     let mut not_run = lint::machine::RULES.to_vec();
     if let Some(publication) = publication {
-        findings.extend(trial::run(publication, &root.settle(findings.clone()))?);
+        findings.extend(trial::run(publication, || root.settle(findings.clone()))?);
         coverage.add_pages(publication.pages.count());
         let pages = publication.pages.site.iter().chain(&publication.pages.docs);
         sources.extend(pages.map(|page| &page.source));
@@ -181,8 +183,7 @@ fn check_with(root: &Root, publication: Option<&Publication>) -> Result<Report> 
     let Root { config, tree, .. } = root;
     findings.extend(lock::check(&**tree).err());
     findings.extend(config.unknown_rules(rules::find));
-    let sources = sources.into_iter();
-    findings.extend(config.unused_excuses(&**tree, sources, &findings, rules::find, &not_run));
+    findings.extend(config.unused_excuses(&**tree, &sources, &findings, rules::find, &not_run));
     Ok((root.settle(findings), coverage))
 }
 

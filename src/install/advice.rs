@@ -61,7 +61,7 @@ pub(crate) fn afterwards(
     if !proposal.report.changes.is_empty() {
         warnings.extend(failing_servers(&with_user));
         let mut findings = repeats::check(&session.hooks(), &session, machine);
-        findings.extend(combination::hidden_prompts(&session));
+        findings.extend(combination::hidden_prompts(&session.prompts(), &session));
         warnings.extend(findings.iter().map(|finding| {
             format!("{}: {}; {}", machine.show(&finding.path), finding.message, finding.help)
         }));

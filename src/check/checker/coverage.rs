@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use camino::Utf8Path;
 use itertools::Itertools;
 
 use crate::base::text::{count, first_few};
@@ -37,7 +38,7 @@ impl Coverage {
             (presets, "preset"),
             (records, "record"),
         ];
-        let paths: HashSet<_> = modules().flat_map(Module::origins).collect();
+        let paths: HashSet<_> = modules().flat_map(Module::origins).map(Utf8Path::as_str).collect();
         let marketplaces = catalogs.iter().filter(|catalog| catalog.marketplace.is_some()).count();
         let configs = usize::from(root.config.source.is_some());
 

@@ -32,8 +32,6 @@ pub(crate) fn examine(machine: &Machine, mut findings: Vec<Diagnostic>) -> Docto
     findings.par_extend(all.par_iter().flat_map_iter(|layer| check_layer(layer, &config)));
     findings.extend(combination::check(&session));
     findings.extend(switched_off(&session, machine));
-    findings.extend(lint::listing::check(&session));
-    findings.extend(lint::inline_commands::check(&session));
     findings.extend(cut_memory(&session));
     let hooks = session.hooks();
     findings.extend(hooks::cannot_start(&hooks, &session.helpers(), &session, machine));

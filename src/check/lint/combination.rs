@@ -7,13 +7,14 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::settings::permissions::SHADOWED;
+use super::{inline_commands, listing};
 use crate::base::diagnostic::{Diagnostic, Severity, rules};
 use crate::base::text::count;
 use crate::model::claude::component::Kind;
 use crate::model::claude::hook::Decision;
 use crate::model::claude::permission::Index;
 use crate::model::claude::settings::DISABLE_HOOKS;
-use crate::model::session::{Hook, LayerFile, Origin, Overridden, Prompt, Session};
+use crate::model::session::{Hook, LayerFile, Origin, Overridden, Permission, Prompt, Session};
 
 rules! {
     /// Two fragments that are installed together set one value differently.
@@ -62,15 +63,23 @@ rules! {
 }
 
 pub(crate) fn check(session: &Session<'_>) -> Vec<Diagnostic> {
-    let mut findings = hidden_prompts(session);
-    findings.extend(check_settings(session));
-    findings.extend(check_permissions(session));
+    [check_prompts(session), check_settings(session), check_permissions(session)].concat()
+}
+
+/// The part of [`check`] that is about skills, commands and agents.
+pub(super) fn check_prompts(session: &Session<'_>) -> Vec<Diagnostic> {
+    let prompts = session.prompts();
+    let mut findings = hidden_prompts(&prompts, session);
+    findings.extend(listing::check(&prompts, session));
+    findings.extend(inline_commands::check(session));
     findings
 }
 
 /// The part of [`check`] that is about permission rules.
 pub(super) fn check_permissions(session: &Session<'_>) -> Vec<Diagnostic> {
-    [shadowed_across_files(session), super::policy::check(session)].concat()
+    let permissions = session.permissions();
+    let across_files = shadowed(session, &permissions, |allowing, denying| !allowing.is(denying));
+    [across_files, super::policy::check(session, &permissions)].concat()
 }
 
 /// The part of [`check`] that depends on other settings, hooks and servers alone.
@@ -92,8 +101,8 @@ pub(super) fn check_settings(session: &Session<'_>) -> Vec<Diagnostic> {
     findings
 }
 
-pub(crate) fn hidden_prompts(session: &Session<'_>) -> Vec<Diagnostic> {
-    session.prompts().iter().filter_map(|prompt| hidden_prompt(prompt, session)).collect()
+pub(crate) fn hidden_prompts(prompts: &[Prompt<'_>], session: &Session<'_>) -> Vec<Diagnostic> {
+    prompts.iter().filter_map(|prompt| hidden_prompt(prompt, session)).collect()
 }
 
 fn hidden_prompt(loser: &Prompt<'_>, session: &Session<'_>) -> Option<Diagnostic> {
@@ -166,34 +175,31 @@ fn overridden(
 
 /// Allow rules that a deny rule of their own file covers.
 pub(super) fn shadowed_within_files(session: &Session<'_>) -> Vec<Diagnostic> {
-    shadowed(session, |allowing, denying| allowing.is(denying))
+    shadowed(session, &session.permissions(), |allowing, denying| allowing.is(denying))
 }
 
-/// Allow rules that a deny rule of another file covers.
-fn shadowed_across_files(session: &Session<'_>) -> Vec<Diagnostic> {
-    shadowed(session, |allowing, denying| !allowing.is(denying))
-}
-
-/// `counts` picks the files whose deny rules are tried on the allow rules of a file.
+/// Allow rules that a deny rule covers. `counts` picks the files whose deny rules are tried on the
+/// allow rules of a file.
 fn shadowed(
     session: &Session<'_>,
+    permissions: &[Permission<'_>],
     counts: fn(LayerFile<'_>, LayerFile<'_>) -> bool,
 ) -> Vec<Diagnostic> {
-    let with = |list| {
-        session.settings.in_force().filter(move |file| file.get(&["permissions", list]).is_some())
+    let of = |decision| {
+        let listed = permissions.iter().filter(move |listed| listed.decision == decision);
+        listed.filter_map(|listed| Some((listed, listed.rule?)))
     };
-    let allowing = with("allow").filter(|&file| with("deny").any(|other| counts(file, other)));
-    let (mut permissions, mut findings) = (None, Vec::new());
-    for file in allowing {
-        let permissions = permissions.get_or_insert_with(|| session.permissions());
-        let of = |decision| {
-            let listed = permissions.iter().filter(move |listed| listed.decision == decision);
-            listed.filter_map(|listed| Some((listed, listed.rule?)))
-        };
-        let denied = of(Decision::Deny)
-            .filter(|(deny, _)| deny.status.is_active() && counts(file, deny.at.file));
-        let denied = denied.collect_vec();
-        let index = Index::new(denied.iter().map(|&(_, rule)| rule));
+    let denials = of(Decision::Deny).filter(|(deny, _)| deny.status.is_active()).collect_vec();
+    let mut findings = Vec::new();
+    for file in session.settings.in_force() {
+        if file.get(&["permissions", "allow"]).is_none() {
+            continue;
+        }
+        let denied = denials.iter().filter(|(deny, _)| counts(file, deny.at.file)).collect_vec();
+        if denied.is_empty() {
+            continue;
+        }
+        let index = Index::new(denied.iter().map(|&&(_, rule)| rule));
         for (allow, allowed) in of(Decision::Allow).filter(|(allow, _)| allow.at.file.is(file)) {
             let Some((deny, denied)) = index.find_covering(&allowed).map(|at| denied[at]) else {
                 continue;

@@ -29,6 +29,9 @@ const REFUSALS: [&str; 25] = [
 /// Words that show that the author expects the call to go ahead.
 const WARNINGS: [&str; 6] =
     ["non-block", "nonblock", "not block", "n't block", "without block", "warn"];
+/// Ways to end with status 1. Python does when it is given a message.
+const FAILING_EXITS: [&str; 6] =
+    ["exit 1", "exit(1)", "Exit(1)", "sys.exit(\"", "sys.exit(f\"", "exitCode = 1"];
 /// A refusal's message stands at most this many lines before its exit.
 const MAX_MESSAGE_LINES: usize = 12;
 
@@ -66,7 +69,9 @@ pub(super) fn check(module: &Module, hooks: &[Hook<'_>]) -> Vec<Diagnostic> {
 }
 
 fn leak(text: &str, hook: &Hook<'_>) -> Option<Leak> {
-    if !text.contains("xit") && !text.contains("continue") {
+    let may_stop_turn = text.contains("continue") && squeezed(text).contains("continue:false");
+    if !may_stop_turn && !FAILING_EXITS.iter().chain(&["return 1"]).any(|form| text.contains(form))
+    {
         return None;
     }
     let lines = Spanned::new(text).lines().collect_vec();
@@ -103,11 +108,8 @@ fn leak(text: &str, hook: &Hook<'_>) -> Option<Leak> {
 
 /// Where a line ends its script with status 1.
 fn failing_exit(line: Spanned<'_>, returns_status: bool) -> Option<Span> {
-    // Python exits with 1 when it is given a message.
-    const EXITS: [&str; 6] =
-        ["exit 1", "exit(1)", "Exit(1)", "sys.exit(\"", "sys.exit(f\"", "exitCode = 1"];
-    let mut forms = EXITS.into_iter().chain(returns_status.then_some("return 1"));
-    forms.find_map(|form| {
+    let forms = FAILING_EXITS.into_iter().chain(returns_status.then_some("return 1"));
+    forms.filter(|form| line.contains(form)).find_map(|form| {
         let (before, after) = line.split_once(form)?;
         let is_other_number = form.ends_with('1') && after.starts_with(char::is_numeric);
         let is_exit = !is_other_number && !is_comment(&line);
@@ -142,6 +144,7 @@ fn announces_refusal(lines: &[Spanned<'_>]) -> bool {
 
 /// A line in lower case, without the spaces and quotes in which languages differ.
 fn squeezed(line: &str) -> String {
-    let kept = line.chars().filter(|c| !matches!(c, ' ' | '\t' | '"' | '\'' | '\\'));
-    kept.map(|c| c.to_ascii_lowercase()).collect()
+    let mut bytes = line.as_bytes().to_ascii_lowercase();
+    bytes.retain(|byte| !matches!(byte, b' ' | b'\t' | b'"' | b'\'' | b'\\'));
+    String::from_utf8(bytes).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::base::diagnostic::{Diagnostic, rules};
 use crate::base::text::count;
-use crate::model::session::Session;
+use crate::model::session::{Prompt, Session};
 
 rules! {
     /// The listing of skills is over its budget, so Claude Code drops descriptions from it.
@@ -20,9 +20,9 @@ rules! {
 }
 
 /// One finding that names every description that is dropped, at the first of them.
-pub(crate) fn check(session: &Session<'_>) -> Option<Diagnostic> {
-    let mut dropped = session.prompts();
-    dropped.retain(|prompt| prompt.is_over_budget);
+pub(super) fn check(prompts: &[Prompt<'_>], session: &Session<'_>) -> Option<Diagnostic> {
+    let dropped = prompts.iter().filter(|prompt| prompt.is_over_budget).collect_vec();
+    let first = dropped.first()?;
     let message = format!(
         "the skill listing is over its budget of {} characters, so Claude is not sent {}: {}",
         session.listing_budget(),
@@ -30,5 +30,5 @@ pub(crate) fn check(session: &Session<'_>) -> Option<Diagnostic> {
         dropped.iter().map(|prompt| &prompt.name).join(", "),
     );
     let help = "shorten descriptions, or set `disable-model-invocation` on what only people call";
-    Some(dropped.first()?.file.whole().finding(OVER_BUDGET, message, help))
+    Some(first.file.whole().finding(OVER_BUDGET, message, help))
 }

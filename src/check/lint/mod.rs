@@ -32,7 +32,8 @@ use crate::base::diagnostic::{Diagnostic, Rule, Source};
 use crate::model::catalog::{Catalog, Module, Plan};
 use crate::model::session::Session;
 
-pub(crate) use components::{RULES as COMPONENT_RULES, inline_commands};
+pub(crate) use components::RULES as COMPONENT_RULES;
+use components::inline_commands;
 use credentials::Exposure;
 pub(crate) use inspection::Cache;
 use inspection::Inspection;
@@ -43,21 +44,25 @@ pub(crate) const CROSS_MODULE_RULES: &[&[&Rule]] =
 
 /// Every finding about a repository's modules, alone and as they are installed together.
 pub(crate) fn check(catalog: &Catalog, cache: &Cache) -> Vec<Diagnostic> {
-    let in_sessions = || {
-        let installers = references::Installers::new(catalog);
-        let mut findings = together::check(catalog);
+    let installers = references::Installers::new(catalog);
+    let in_files = || {
+        let mut findings = check_files_with(&installers, cache);
         findings.extend(catalog.modules().flat_map(|module| launch::check(module, &installers)));
         findings
     };
-    let (in_files, in_sessions) = rayon::join(|| check_files(catalog, cache), in_sessions);
+    let (in_sessions, in_files) = rayon::join(|| together::check(catalog), in_files);
     [in_files, in_sessions].concat()
 }
 
 /// The findings that hold wherever the files are used.
 pub(crate) fn check_files(catalog: &Catalog, cache: &Cache) -> Vec<Diagnostic> {
-    let installers = references::Installers::new(catalog);
+    check_files_with(&references::Installers::new(catalog), cache)
+}
+
+fn check_files_with(installers: &references::Installers<'_>, cache: &Cache) -> Vec<Diagnostic> {
+    let catalog = installers.catalog;
     let modules = catalog.shared_modules().collect_vec();
-    let each_module = modules.par_iter().flat_map_iter(|module| {
+    let each_module = modules.par_iter().with_max_len(1).flat_map_iter(|module| {
         let inspection = cache.get_or(module, inspect);
         let mut findings = inspection.findings.clone();
         // In a long chain of dependencies, finding every closure would take quadratic time.

@@ -4,8 +4,9 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
-use super::{combination, inline_commands, listing};
+use super::combination;
 use crate::base::diagnostic::Diagnostic;
 use crate::model::catalog::plan::Answers;
 use crate::model::catalog::{Catalog, Scope};
@@ -20,26 +21,28 @@ pub(super) fn check(catalog: &Catalog) -> Vec<Diagnostic> {
     let presets = catalog.presets.iter().map(|preset| catalog.plan(preset.names()));
     let plans = closures.chain(presets).cartesian_product([Scope::Global, Scope::Project]);
     let plans = plans.map(|(plan, scope)| plan.resolve(scope, Answers::NONE));
-    let (mut findings, mut merged, mut with_rules) = (Vec::new(), HashSet::new(), HashSet::new());
-    for plan in plans.unique_by(|plan| plan.modules.iter().map(|module| &module.name).collect_vec())
-    {
-        let session = Session::of_plans([&plan]);
-        findings.extend(combination::hidden_prompts(&session));
-        findings.extend(listing::check(&session));
-        findings.extend(inline_commands::check(&session));
-        // Many plans merge the same files.
-        let files = |matter: fn(&LayerFile<'_>) -> bool| {
-            session.files().filter(matter).map(|found| std::ptr::from_ref(found.file)).collect_vec()
+    let plans = plans.unique_by(|plan| addresses(plan.modules.iter().copied())).collect_vec();
+    let sessions: Vec<_> = plans.par_iter().map(|plan| Session::of_plans([plan])).collect();
+    // Many plans merge the same files.
+    let differing_in = |matters: fn(&LayerFile<'_>) -> bool| {
+        let files = |session: &&Session<'_>| {
+            addresses(session.files().filter(matters).map(|found| found.file))
         };
-        if merged.insert(files(|file| file.json.is_some())) {
-            findings.extend(combination::check_settings(&session));
-        }
-        if with_rules.insert(files(|file| file.get(&["permissions"]).is_some())) {
-            findings.extend(combination::check_permissions(&session));
-        }
-    }
+        sessions.iter().unique_by(files).collect_vec().into_par_iter().with_max_len(1)
+    };
+    let in_rules = differing_in(|file| file.get(&["permissions"]).is_some())
+        .flat_map_iter(combination::check_permissions);
+    let in_settings =
+        differing_in(|file| file.json.is_some()).flat_map_iter(combination::check_settings);
+    let in_prompts = sessions.par_iter().flat_map_iter(combination::check_prompts);
+    let findings: Vec<_> = in_rules.chain(in_settings).chain(in_prompts).collect();
     let place = |finding: &Diagnostic| {
         (finding.rule.id, finding.path.clone(), finding.line, finding.column)
     };
     findings.into_iter().unique_by(place).collect()
+}
+
+/// What tells one list of modules or files from another.
+fn addresses<'a, T: 'a>(items: impl Iterator<Item = &'a T>) -> Vec<*const T> {
+    items.map(std::ptr::from_ref).collect()
 }

@@ -3,6 +3,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -68,10 +69,10 @@ impl Config {
     /// A warning for each excuse, here or in `sources`, that matches none of `findings`.
     ///
     /// `find` gives a rule or advice for an id. An excuse for a rule in `not_run` is left alone.
-    pub(crate) fn unused_excuses<'a>(
+    pub(crate) fn unused_excuses(
         &self,
         tree: &dyn FileTree,
-        sources: impl Iterator<Item = &'a Source>,
+        sources: &[&Source],
         findings: &[Diagnostic],
         find: impl Fn(&str) -> Result<&'static Rule, String>,
         not_run: &[&Rule],
@@ -96,8 +97,9 @@ impl Config {
         };
 
         let mut unused = Vec::new();
-        for source in sources {
-            for comment in excuse::comments(source) {
+        let comments: Vec<_> = sources.par_iter().map(|source| excuse::comments(source)).collect();
+        for (source, comments) in sources.iter().zip(comments) {
+            for comment in comments {
                 let fault = if comment.has_reason && !comment.rule.is_empty() {
                     let help = "remove it, or move it directly above the line of the finding";
                     fault(&source.path, comment.rule, &|finding| comment.covers(finding), help)

@@ -1,6 +1,6 @@
 //! The hooks of a session, and which of them an event starts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
@@ -167,9 +167,11 @@ impl<'a> Session<'a> {
             });
             hooks.extend(declared(file, &faults.unwrap_or_default(), &status));
         }
+        let mut switches = BTreeMap::new();
         for hook in hooks.iter_mut().filter(|hook| hook.status.is_active()) {
-            if let Some(cause) = self.hooks_switch(hook.at.file.origin) {
-                hook.status = Status::Disabled(cause);
+            let switch = switches.entry(hook.at.file.origin);
+            if let Some(cause) = switch.or_insert_with_key(|&origin| self.hooks_switch(origin)) {
+                hook.status = Status::Disabled(cause.clone());
             } else if hook.has_user_config_in_shell() {
                 let reason = "a shell command may not hold `${user_config.KEY}`";
                 hook.status = Status::Dropped(Cause::new(reason, Some(hook.at.clone())));

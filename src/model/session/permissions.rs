@@ -40,9 +40,11 @@ impl<'a> Session<'a> {
         for (decision, key) in LISTS {
             for settings in &self.settings.files {
                 let file = settings.file;
+                let Some(list) = file.get(&["permissions", key]).map(Node::items) else { continue };
                 let status =
                     settings.status.clone().or(|| self.rules_switch(file.origin, decision));
-                for node in file.get(&["permissions", key]).map(Node::items).unwrap_or_default() {
+                permissions.reserve(list.len());
+                for node in list {
                     permissions.extend(node.as_str().map(|text| {
                         Permission::new(decision, text, file.at(&node.span), status.clone())
                     }));

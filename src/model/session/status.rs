@@ -21,7 +21,7 @@ pub(crate) struct Cause<'a> {
     /// `None` for a cause that is written in no file, such as a variable of the shell.
     pub(crate) at: Option<FileSpan<'a>>,
     /// The details, if the cause is a value that the client rejects.
-    pub(crate) fault: Option<Fault>,
+    pub(crate) fault: Option<Box<Fault>>,
 }
 
 impl<'a> Status<'a> {
@@ -62,6 +62,6 @@ impl<'a> Cause<'a> {
             "" => fault.message.clone(),
             place => format!("`{place}` is not valid"),
         };
-        Self { reason, at: Some(file.at(&fault.span)), fault: Some(fault.clone()) }
+        Self { reason, at: Some(file.at(&fault.span)), fault: Some(Box::new(fault.clone())) }
     }
 }

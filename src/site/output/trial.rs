@@ -11,10 +11,14 @@ use crate::site::render::theme::has_own_markup;
 ///
 /// The built-in templates cannot fail, so pages are rendered only for a root that has templates or
 /// HTML pages of its own. For any other root this only compares paths.
-pub(crate) fn run(publication: &Publication, findings: &[Diagnostic]) -> Result<Vec<Diagnostic>> {
+pub(crate) fn run(
+    publication: &Publication,
+    findings: impl FnOnce() -> Vec<Diagnostic>,
+) -> Result<Vec<Diagnostic>> {
     if !has_own_markup(publication) {
         return Ok(site::path_faults(publication, findings));
     }
-    let site = Site::new(publication, publication.background(), findings);
+    let findings = findings();
+    let site = Site::new(publication, publication.background(), &findings);
     site.and_then(|site| site.render_all(|_| Ok(()))).or_else(|error| Ok(vec![error.downcast()?]))
 }

@@ -14,8 +14,9 @@ use crate::base::fs;
 use crate::site::markdown::Outline;
 use crate::site::repo::{FragmentLines, Reference, Text};
 
-/// Lays out the diagrams of every page, and looks up what its links lead to.
-pub(super) fn gather(map: &Sitemap<'_>) {
+/// Lays out the diagrams of every page, and looks up what its links lead to. Returns the pages that
+/// may have either.
+pub(super) fn gather<'m, 'a>(map: &'m Sitemap<'a>) -> Vec<&'m Route<'a>> {
     let publication @ Publication { gathered, tree, repo, .. } = map.publication;
     let pointing = map.routes.par_iter().filter_map(|route| {
         let prose = route.prose.as_ref()?;
@@ -56,6 +57,7 @@ pub(super) fn gather(map: &Sitemap<'_>) {
     }
     // A second check of the same publication finds them there already.
     let _ = gathered.answers.set(answers);
+    pointing.into_iter().map(|(route, _)| route).collect()
 }
 
 fn questions<'m>(

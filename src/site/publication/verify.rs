@@ -9,7 +9,6 @@ use super::{Page, Prose, Route, Sitemap};
 use crate::base::diagnostic::{Diagnostic, Rule, Source, Span, rules};
 use crate::base::text::count;
 use crate::site::diagram::{Diagram, NOT_DRAWN};
-use crate::site::markdown::Outline;
 use crate::site::repo::{Missing, Pin, Reference};
 
 rules! {
@@ -50,9 +49,10 @@ rules! {
 
 impl Sitemap<'_> {
     pub(super) fn verify(&self) -> Vec<Diagnostic> {
-        answer::gather(self);
-        let mut findings: Vec<_> =
-            self.routes.par_iter().flat_map_iter(|route| self.verify_page(route)).collect();
+        let mut findings: Vec<_> = answer::gather(self)
+            .par_iter()
+            .flat_map_iter(|route| self.verify_page(route))
+            .collect();
         // Someone who checks a project or a plugin may never publish it, and needs no advice on that.
         if self.publication.root.layout.is_in_place() {
             findings.retain(|finding| finding.rule != UNPINNED && finding.rule != UNCOMMITTED);
@@ -95,10 +95,8 @@ impl Sitemap<'_> {
             );
             findings.extend(self.stale(diagram));
         }
-        if Outline::may_point(prose.body) {
-            findings.extend(self.verify_links(route, prose));
-            findings.extend(self.verify_diagrams(route, prose));
-        }
+        findings.extend(self.verify_links(route, prose));
+        findings.extend(self.verify_diagrams(route, prose));
         findings
     }
 

@@ -57,7 +57,8 @@ impl<'a> Publisher<'a> {
         findings: &[Diagnostic],
     ) -> anyhow::Result<Vec<Diagnostic>> {
         let markup = [&publication.pages.templates[..], &publication.pages.static_html].concat();
-        let run = || anyhow::Ok(publication.root.settle(trial::run(publication, findings)?));
+        let run =
+            || anyhow::Ok(publication.root.settle(trial::run(publication, || findings.to_vec())?));
         if markup.is_empty() {
             return run();
         }

@@ -1,5 +1,6 @@
 //! `$0` and `$1` in the code that a skill or a command shows to Claude.
 
+use memchr::memmem;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use super::check::ComponentCheck;
@@ -105,7 +106,7 @@ fn placeholders(text: Spanned<'_>) -> impl Iterator<Item = Spanned<'_>> {
 
 /// The quoted arguments of each `awk`, except the programs that the client recognises.
 fn awk_programs(body: Spanned<'_>) -> impl Iterator<Item = Spanned<'_>> {
-    let words = body.as_str().match_indices("awk ").flat_map(move |(at, _)| {
+    let words = memmem::find_iter(body.as_str().as_bytes(), "awk ").flat_map(move |at| {
         let call = body.slice(at..body.floor_char_boundary(at + MAX_BYTES));
         // A backtick ends inline code, where the shell would take it for a substitution.
         let call = call.split(|c| c == '`').next().unwrap_or(call);
@@ -120,12 +121,13 @@ fn awk_programs(body: Spanned<'_>) -> impl Iterator<Item = Spanned<'_>> {
 
 /// The body of each `name() { ... }`, without the single-quoted text in it.
 fn functions(body: Spanned<'_>) -> impl Iterator<Item = Spanned<'_>> {
-    let bodies = body.as_str().match_indices("() {").filter_map(move |(at, opening)| {
+    const OPENING: &str = "() {";
+    let bodies = memmem::find_iter(body.as_str().as_bytes(), OPENING).filter_map(move |at| {
         let name = body[..at].trim_end_matches(|c| is_name_char(c) || c == '-');
         let indent = name.strip_suffix("function ").unwrap_or(name);
         let line_start = indent.trim_end_matches([' ', '\t']);
         let starts_line = line_start.is_empty() || line_start.ends_with('\n');
-        let rest = body.slice(at + opening.len()..body.floor_char_boundary(at + MAX_BYTES));
+        let rest = body.slice(at + OPENING.len()..body.floor_char_boundary(at + MAX_BYTES));
         let first = rest.lines().next()?;
         let end = match first.trim_end().ends_with('}') {
             true => first.len(),

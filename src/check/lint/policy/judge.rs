@@ -3,34 +3,31 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use itertools::Itertools;
-
 use crate::model::claude::hook::Decision;
-use crate::model::claude::permission::Index;
+use crate::model::claude::permission::{Index, Rule};
 use crate::model::session::{Mode, Permission, Policy, Ruling, Session, ToolCall};
 
 pub(super) struct Judge<'s, 'a> {
     without_rules: Policy<'s, 'a>,
     /// The `Bash` rules of each list, with their index.
-    lists: [(Vec<Permission<'a>>, Index<'a>); 3],
-    others: Vec<Permission<'a>>,
+    lists: [(Vec<&'s Permission<'a>>, Index<'a>); 3],
+    others: Vec<&'s Permission<'a>>,
     /// Modules often repeat each other's rules, which then give the same lines.
     judged: RefCell<HashMap<String, Ruling<'a>>>,
 }
 
 impl<'s, 'a> Judge<'s, 'a> {
-    pub(super) fn new(session: &'s Session<'a>, permissions: &[Permission<'a>]) -> Self {
+    pub(super) fn new(session: &'s Session<'a>, permissions: &'s [Permission<'a>]) -> Self {
         let in_force = permissions.iter().filter(|listed| listed.status.is_active());
-        let (bash, others): (Vec<_>, Vec<_>) =
+        let (bash, mut others): (Vec<_>, Vec<_>) =
             in_force.partition(|listed| listed.rule.is_some_and(|rule| rule.tool == "Bash"));
+        others.retain(|listed| listed.rule.is_some_and(may_decide_line));
         let lists = [Decision::Deny, Decision::Ask, Decision::Allow].map(|decision| {
-            let list = bash.iter().copied().filter(|listed| listed.decision == decision);
-            // Only the first of two equal rules ever decides.
-            let list = list.unique_by(|listed| listed.text).cloned().collect_vec();
+            let mut list = bash.clone();
+            list.retain(|listed| listed.decision == decision);
             let index = Index::new(list.iter().filter_map(|listed| listed.rule));
             (list, index)
         });
-        let others = others.into_iter().cloned().collect();
         let without_rules = session.policy_of(Vec::new(), Some(Mode::Default));
         Self { without_rules, lists, others, judged: RefCell::default() }
     }
@@ -44,8 +41,14 @@ impl<'s, 'a> Judge<'s, 'a> {
     fn decide_anew(&self, line: &str) -> Ruling<'a> {
         let mut rules = self.others.clone();
         for (list, index) in &self.lists {
-            rules.extend(index.candidates(line).into_iter().map(|at| list[at].clone()));
+            rules.extend(index.candidates(line).into_iter().map(|at| list[at]));
         }
-        self.without_rules.clone().with_rules(rules).decide(&ToolCall::bash(line))
+        let policy = self.without_rules.clone().with_rules(rules.into_iter().cloned().collect());
+        policy.decide(&ToolCall::bash(line))
     }
+}
+
+/// Whether a rule for another tool can decide a line, through its files or through a wildcard.
+fn may_decide_line(rule: Rule<'_>) -> bool {
+    matches!(rule.tool, "Read" | "Edit") || rule.tool.contains('*')
 }

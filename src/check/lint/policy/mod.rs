@@ -13,21 +13,20 @@ use std::cell::LazyCell;
 
 use crate::base::diagnostic::{Diagnostic, Rule};
 use crate::model::claude::permission;
-use crate::model::session::{Session, ToolCall};
+use crate::model::session::{Permission, Session, ToolCall};
 
 pub(crate) const RULES: &[&[&Rule]] =
     &[any_code::RULES, bypass::RULES, redundant::RULES, local_file::RULES];
 
-pub(super) fn check(session: &Session<'_>) -> Vec<Diagnostic> {
-    let permissions = session.permissions();
+pub(super) fn check<'a>(session: &Session<'a>, permissions: &[Permission<'a>]) -> Vec<Diagnostic> {
     if permissions.is_empty() {
         return Vec::new();
     }
-    let judge = LazyCell::new(|| judge::Judge::new(session, &permissions));
+    let judge = LazyCell::new(|| judge::Judge::new(session, permissions));
     let decide = |line: &str| judge.decide(line);
-    let mut findings = any_code::check(session, &permissions, decide);
-    findings.extend(bypass::check(session, &permissions, decide));
-    findings.extend(redundant::check(session, &permissions));
+    let mut findings = any_code::check(session, permissions, decide);
+    findings.extend(bypass::check(session, permissions, decide));
+    findings.extend(redundant::check(session, permissions));
     findings
 }
 

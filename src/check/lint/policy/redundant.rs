@@ -1,8 +1,9 @@
 //! Permission rules whose removal changes nothing.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::any_code::lines_with_any_code;
@@ -34,7 +35,9 @@ const CONTINUING_KEYWORDS: [&str; 7] = ["do", "done", "elif", "else", "esac", "f
 
 pub(super) fn check(session: &Session<'_>, permissions: &[Permission<'_>]) -> Vec<Diagnostic> {
     let has_gate = session.hooks().iter().any(|hook| hook.runs_built_in("bash-dispatch"));
-    let findings = session.settings.in_force().filter_map(|file| {
+    let with_rules =
+        session.settings.in_force().filter(|file| file.get(&["permissions"]).is_some());
+    let findings = with_rules.filter_map(|file| {
         // Why each rule is redundant, by the start of its span.
         let mut redundant = BTreeMap::new();
         for decision in [Decision::Allow, Decision::Ask, Decision::Deny] {
@@ -66,7 +69,7 @@ fn in_list<'p, 'a>(
     if list.iter().any(|(_, rule)| rule.specifier.is_some_and(|text| text.starts_with('!'))) {
         return Vec::new();
     }
-    let (mut redundant, mut seen) = (Vec::new(), HashSet::new());
+    let (mut redundant, mut seen) = (Vec::new(), HashSet::default());
     list.retain(|&(listed, rule)| {
         if listed.decision == Decision::Allow && is_leftover(rule) {
             redundant.push((listed, "is a piece of a loop or a condition".to_owned()));
@@ -82,8 +85,9 @@ fn in_list<'p, 'a>(
     }
 
     // A rule can be covered only by one before it, so of two equal rules one stays.
-    list.sort_by_key(|(_, rule)| {
-        rule.specifier.map_or(rule.tool.len(), |text| rule.tool.len() + text.replace('*', "").len())
+    list.sort_by_cached_key(|(_, rule)| {
+        let literal = rule.specifier.unwrap_or_default().bytes().filter(|&byte| byte != b'*');
+        rule.tool.len() + literal.count()
     });
     let broad = list.iter().enumerate().filter(|(_, (listed, rule))| {
         listed.decision != Decision::Allow || lines_with_any_code(*rule).is_empty()

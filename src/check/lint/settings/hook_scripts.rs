@@ -54,7 +54,10 @@ pub(super) fn check(
             event.map(|event| event.key.as_str())
         };
         let events = runs.iter().filter_map(event_of).unique().collect_vec();
-        let script = shell::parse(&source.text);
+        let extension = file.entry.target.extension();
+        let is_other_language = extension.and_then(interpreter_for).is_some()
+            && !shell::is_shell_script(source.path.extension(), &source.text);
+        let script = shell::parse(if is_other_language { "" } else { &source.text });
         findings.extend(syntax::check(source, &script));
         // The status line runs a script too, but is no hook.
         if !events.is_empty() {
@@ -81,14 +84,7 @@ fn cannot_start(file: &ModuleFile, source: &Source, is_run_directly: bool) -> Op
     let Some(shebang) = shebang else {
         // The shell runs a file that has nothing but comments, whatever its language.
         let has_code = source.text.lines().any(|line| !line.is_empty() && !line.starts_with('#'));
-        let interpreter = match extension {
-            _ if !is_run_directly || !has_code => return None,
-            "py" => "python3",
-            "js" | "cjs" | "mjs" => "node",
-            "rb" => "ruby",
-            "pl" => "perl",
-            _ => return None,
-        };
+        let interpreter = interpreter_for(extension).filter(|_| is_run_directly && has_code)?;
         let message = "this script does not begin with `#!`, so it is run as a shell script";
         let help = format!(
             "put `#!/usr/bin/env {interpreter}` first, with no blank line or byte-order mark before it"
@@ -105,6 +101,17 @@ fn cannot_start(file: &ModuleFile, source: &Source, is_run_directly: bool) -> Op
             let finding = finding(message, &format!("write `#!/usr/bin/env -S {name} ...`"));
             Some(Diagnostic { severity: Severity::Warning, ..finding })
         }
+        _ => None,
+    }
+}
+
+/// The program that runs a script with this extension, unless that is the shell.
+fn interpreter_for(extension: &str) -> Option<&'static str> {
+    match extension {
+        "py" => Some("python3"),
+        "js" | "cjs" | "mjs" => Some("node"),
+        "rb" => Some("ruby"),
+        "pl" => Some("perl"),
         _ => None,
     }
 }

@@ -1,12 +1,14 @@
 //! Permission rules that the client drops, or keeps and never applies.
 
+use std::cell::LazyCell;
+
 use super::check::SettingsCheck;
 use crate::base::diagnostic::rules;
 use crate::base::json::Node;
 use crate::model::claude::hook::Decision;
 use crate::model::claude::names::{self, TOOLS};
 use crate::model::claude::normalize;
-use crate::model::claude::permission::Rule;
+use crate::model::claude::permission::{Index, Rule};
 use crate::model::config::Layout;
 
 rules! {
@@ -61,8 +63,17 @@ impl SettingsCheck<'_> {
     pub(super) fn permissions(&mut self, permissions: &Node) {
         for list in ["allow", "ask", "deny"] {
             let rules = permissions.items_of(list);
+            let parsed = || rules.iter().filter_map(|node| Rule::parse(node.as_str()?).ok());
+            let index = LazyCell::new(|| {
+                let rules = Vec::from_iter(parsed());
+                (Index::new(rules.iter().copied()), rules)
+            });
+            let covering = |wanted: &str| {
+                let (index, rules) = &*index;
+                Some(rules[index.find_covering(&Rule::parse(wanted).ok()?)?].to_string())
+            };
             for node in rules {
-                self.permission(node, rules, list == "allow");
+                self.permission(node, &covering, list == "allow");
             }
         }
     }
@@ -80,7 +91,8 @@ impl SettingsCheck<'_> {
         }
     }
 
-    fn permission(&mut self, node: &Node, list: &[Node], grants: bool) {
+    /// `covering` gives the rule of the same list that matches all that another rule would.
+    fn permission(&mut self, node: &Node, covering: &dyn Fn(&str) -> Option<String>, grants: bool) {
         let help = "write `Tool` or `Tool(specifier)`, such as `Bash(git *)` or `Edit(src/**)`";
         let Some(text) = node.as_str() else {
             let message = format!("a permission rule cannot be {}", node.describe());
@@ -100,8 +112,8 @@ impl SettingsCheck<'_> {
         };
         if let Some(live) = normalize::live_path_rule(rule) {
             let message = format!("`{text}` {}", dead_path_reason(rule, &live));
-            let stand_in = covering(list, &live);
-            let help = match stand_in {
+            let stand_in = covering(&live);
+            let help = match &stand_in {
                 Some(other) => format!("remove it, since `{other}` does its job"),
                 None => format!("write `{live}`"),
             };
@@ -128,13 +140,6 @@ fn corrected(text: &str) -> Option<String> {
         _ => text.replacen(rule.tool, tool, 1),
     };
     (meant != text && Rule::accepted(&meant, Decision::Deny).is_ok()).then_some(meant)
-}
-
-/// The rule of a list that matches all that `rule` would.
-fn covering<'a>(list: &'a [Node], rule: &str) -> Option<&'a str> {
-    let rule = Rule::parse(rule).ok()?;
-    let mut texts = list.iter().filter_map(Node::as_str);
-    texts.find(|text| Rule::parse(text).is_ok_and(|other| other.covers(&rule)))
 }
 
 /// Why a path rule never matches, given the `live` rule that was meant.

@@ -1,7 +1,6 @@
 //! Looking rules up by their words, so that a long list need not be tried one by one.
 
-use std::collections::HashMap;
-
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::Rule;
@@ -9,10 +8,13 @@ use super::Rule;
 /// Finds which of many rules covers another, without trying each of them.
 ///
 /// Whatever a rule covers has the rule's literal words in it, at the start of a word of its own. So
-/// each rule is filed under its rarest word, and only the rules under matching words are tried.
+/// each rule is filed under the one of its words that has the fewest rules so far, and only the rules
+/// under matching words are tried.
 #[derive(Debug)]
 pub(crate) struct Index<'a> {
     by_word: HashMap<&'a str, Vec<(usize, Rule<'a>)>>,
+    /// For each first letter, a bit for each length that a word of `by_word` has.
+    lengths: [u64; 128],
 }
 
 impl<'a> Index<'a> {
@@ -20,13 +22,20 @@ impl<'a> Index<'a> {
     const MAX_WORD: usize = 64;
 
     pub(crate) fn new(rules: impl Iterator<Item = Rule<'a>>) -> Self {
-        let rules =
-            rules.enumerate().unique_by(|(_, rule)| (rule.tool, rule.specifier)).collect_vec();
-        let counts = rules.iter().flat_map(|&(_, rule)| Self::literal_words(rule)).counts();
-        let rarest = |rule| Self::literal_words(rule).min_by_key(|word| counts[word]);
-        let by_word =
-            rules.into_iter().into_group_map_by(|&(_, rule)| rarest(rule).unwrap_or_default());
-        Self { by_word }
+        let (mut by_word, mut lengths) = (HashMap::<_, Vec<_>>::default(), [0; 128]);
+        let mut seen = HashSet::default();
+        for (position, rule) in rules.enumerate().filter(|&(_, rule)| seen.insert(rule)) {
+            let crowd = |word: &&str| by_word.get(word).map_or(0, Vec::len);
+            // `..` takes a word out of a path, so such a path has none.
+            let specifier = rule.specifier.filter(|text| !text.contains("..")).unwrap_or_default();
+            let emptiest = |text| Self::literal_words(text).min_by_key(crowd);
+            let word = emptiest(specifier).or_else(|| emptiest(rule.tool)).unwrap_or_default();
+            if let Some(first) = word.bytes().next() {
+                lengths[usize::from(first)] |= 1 << (word.len() - 1);
+            }
+            by_word.entry(word).or_default().push((position, rule));
+        }
+        Self { by_word, lengths }
     }
 
     /// The position of the first rule that [covers](Rule::covers) `other`.
@@ -47,27 +56,30 @@ impl<'a> Index<'a> {
         tool: &'t str,
         text: &'t str,
     ) -> impl Iterator<Item = &[(usize, Rule<'a>)]> {
-        let words = [tool, text].into_iter().flat_map(Self::words);
-        let starts = words.flat_map(|word| (1..=word.len()).map(move |end| &word[..end]));
+        let words = Self::words(tool).chain(Self::words(text));
+        let starts = words.flat_map(|(_, word)| {
+            let lengths = self.lengths[usize::from(word.as_bytes()[0])];
+            let filed = (0..word.len()).filter(move |last| lengths & (1 << last) != 0);
+            filed.map(move |last| &word[..=last])
+        });
         let lists = starts.chain([""]).filter_map(|start| self.by_word.get_key_value(start));
-        lists.unique_by(|&(word, _)| word).map(|(_, rules)| &rules[..])
+        let mut seen = HashSet::default();
+        lists.filter(move |&(word, _)| seen.insert(word)).map(|(_, rules)| &rules[..])
     }
 
-    fn words(text: &str) -> impl Iterator<Item = &str> {
-        let words =
-            text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        words.map(|word| &word[..word.len().min(Self::MAX_WORD)])
-    }
-
-    /// The words that no wildcard runs into. `..` takes a word out of a path, so such a path has none.
-    fn literal_words(rule: Rule<'a>) -> impl Iterator<Item = &'a str> {
-        let specifier = rule.specifier.filter(|text| !text.contains("..")).unwrap_or_default();
-        let parts = [rule.tool, specifier].into_iter().flat_map(|text| text.split('*').enumerate());
-        parts.flat_map(|(index, part)| {
-            let follows_wildcard =
-                index > 0 && part.starts_with(|c: char| c.is_ascii_alphanumeric());
-            Self::words(part).skip(usize::from(follows_wildcard))
+    /// Each word, after the text that stands before it.
+    fn words(text: &str) -> impl Iterator<Item = (&str, &str)> {
+        let mut end = 0;
+        std::iter::from_fn(move || {
+            let start = end + text[end..].bytes().position(|byte| byte.is_ascii_alphanumeric())?;
+            end = start + text[start..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+            Some((&text[..start], &text[start..end.min(start + Self::MAX_WORD)]))
         })
+    }
+
+    /// The words that no wildcard runs into.
+    fn literal_words(text: &str) -> impl Iterator<Item = &str> {
+        Self::words(text).filter(|(before, _)| !before.ends_with('*')).map(|(_, word)| word)
     }
 }
 

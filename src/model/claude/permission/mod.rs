@@ -27,7 +27,7 @@ pub(crate) use protected::is_protected;
 pub(crate) use readers::Reader;
 
 /// `Tool` or `Tool(specifier)`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Rule<'a> {
     pub(crate) tool: &'a str,
     /// `None` means every use of the tool, as `Tool(*)` does.
@@ -63,14 +63,20 @@ pub(crate) struct Anchors<'a> {
 impl<'a> Rule<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self, SyntaxError> {
         let text = text.trim();
-        let unescaped =
-            |c: char| text.match_indices(c).filter(|&(at, _)| !text[..at].ends_with('\\')).count();
-        if unescaped('(') != unescaped(')') {
+        let (mut open, mut before) = (0, 0);
+        for byte in text.bytes() {
+            if before != b'\\' {
+                open += i32::from(byte == b'(') - i32::from(byte == b')');
+            }
+            before = byte;
+        }
+        if open != 0 {
             return Err(SyntaxError::Unbalanced);
         }
-        let (tool, specifier) = match text.split_once('(') {
-            Some((tool, rest)) => {
-                (tool, Some(rest.strip_suffix(')').ok_or(SyntaxError::TrailingText)?))
+        let (tool, specifier) = match text.bytes().position(|byte| byte == b'(') {
+            Some(at) => {
+                let inside = text[at + 1..].strip_suffix(')').ok_or(SyntaxError::TrailingText)?;
+                (&text[..at], Some(inside))
             }
             None => (text, None),
         };
@@ -78,7 +84,7 @@ impl<'a> Rule<'a> {
             Err(SyntaxError::NoTool)
         } else if tool.contains(char::is_whitespace) {
             Err(SyntaxError::SpaceInTool)
-        } else if specifier.is_some_and(|specifier| specifier.trim().is_empty()) {
+        } else if specifier.is_some_and(|specifier| specifier.trim_start().is_empty()) {
             Err(SyntaxError::EmptySpecifier)
         } else {
             Ok(Self { tool, specifier: specifier.filter(|&specifier| specifier != "*") })

@@ -228,5 +228,5 @@ fn names_short_option(arg: &Word, options: &str) -> bool {
 
 /// Unlike a file's name, an option differs from the same letters in another case.
 fn has_word(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
+    list.contains(word) && list.split_ascii_whitespace().any(|listed| listed == word)
 }

@@ -45,11 +45,14 @@ pub(crate) use model::Site;
 use page::PageRenderer;
 
 /// What would keep the site's files from being written, told without rendering any of them.
-pub(crate) fn path_faults(publication: &Publication, findings: &[Diagnostic]) -> Vec<Diagnostic> {
+pub(crate) fn path_faults(
+    publication: &Publication,
+    findings: impl FnOnce() -> Vec<Diagnostic>,
+) -> Vec<Diagnostic> {
     if !entry::may_have_faults(publication) {
         return Vec::new();
     }
-    let map = Sitemap::new(publication, &Validity::new(&publication.catalog, findings));
+    let map = Sitemap::new(publication, &Validity::new(&publication.catalog, &findings()));
     entry::faults(&map, &entry::all(&map))
 }
 
