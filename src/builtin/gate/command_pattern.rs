@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use crate::base::shell::{ShellCommand, Word};
-use crate::base::text::is_listed;
+use crate::model::claude::interpreter::Interpreter;
 
-/// These run the program that their first argument names, as in `python manage.py` or `pnpm prisma`.
-const RUNNERS: &str = "pnpm yarn bun node python php ruby sail sh bash zsh source";
+/// Like an [`Interpreter`], these run the program that their first argument names, as in `pnpm prisma`.
+const RUNNERS: [&str; 4] = ["pnpm", "sail", "source", "yarn"];
 /// A runner's arguments that are followed by a package or a folder, and not by the program.
 const SELECTORS: [&str; 6] = ["workspace", "-C", "-F", "--cwd", "--dir", "--filter"];
 
@@ -18,8 +18,8 @@ pub(super) fn readings(command: &ShellCommand) -> impl Iterator<Item = (&str, &[
         let is_selection = is_selector(at) || at.checked_sub(1).is_some_and(is_selector);
         !is_selection && !args[at].text.starts_with('-') && args[at].text != "run"
     };
-    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let inner = (0..args.len()).find(is_program).filter(|_| is_listed(RUNNERS, unversioned));
+    let is_runner = RUNNERS.contains(&program) || Interpreter::named(program).is_some();
+    let inner = (0..args.len()).find(is_program).filter(|_| is_runner);
     let all = [(program, args)]
         .into_iter()
         .chain(inner.map(|at| (args[at].base_name(), &args[at + 1..])));

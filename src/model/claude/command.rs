@@ -2,24 +2,16 @@
 
 use camino::Utf8Path;
 
+use super::interpreter::Interpreter;
 use crate::base::diagnostic::Span;
 use crate::base::json::Node;
 use crate::base::shell::{self, Quoting, Statement, Surroundings, Token};
 use crate::base::text::replace;
 
-#[rustfmt::skip]
-const RUNNERS: [&str; 15] = [
-    ".", "bash", "bun", "dash", "deno", "node", "perl", "php", "pwsh", "python", "ruby", "sh",
-    "source", "uv", "zsh",
-];
-#[rustfmt::skip]
-pub(crate) const SCRIPT_ENDINGS: [&str; 14] = [
-    "bash", "cjs", "cmd", "js", "mjs", "mts", "php", "pl", "ps1", "py", "rb", "sh", "ts", "zsh",
-];
-/// Programs besides the [`RUNNERS`] that may be given a script, though not always as the next word.
-#[rustfmt::skip]
-const STARTERS: [&str; 10] =
-    ["bunx", "npx", "pnpm", "poetry", "powershell", "py", "ts-node", "tsx", "uvx", "yarn"];
+/// Programs that take a script first, as an [`Interpreter`] does.
+const RUNNERS: [&str; 3] = [".", "source", "uv"];
+/// Other programs that may be given a script, though not always as the next word.
+const STARTERS: [&str; 8] = ["bunx", "npx", "pnpm", "poetry", "ts-node", "tsx", "uvx", "yarn"];
 /// Options with which a program starts in another folder.
 const FOLDER_OPTIONS: [&str; 5] = ["--cwd", "--dir", "--directory", "--prefix", "-C"];
 /// After one of these, a line may have tested for its script, or may be in another folder.
@@ -171,9 +163,13 @@ pub(crate) fn scripts(calls: &[Call]) -> Vec<(&str, Usage)> {
         }
         let mut args = args.iter().map(String::as_str);
         if is_interpreter(name) {
-            // For a shell, `-e` stops at errors and takes no code.
-            let skipped = if matches!(name, "bash" | "dash" | "sh" | "zsh") { "-e" } else { "run" };
-            let script = args.find(|&word| !is_switch(word) && word != skipped);
+            let script = args.find(|&word| match Interpreter::named(name) {
+                // For a shell, `-e` stops at errors and takes no code.
+                Some(Interpreter::SHELL) => !is_switch(word) && word != "-e",
+                // Its options look like switches, and many of them take a value.
+                Some(Interpreter::POWERSHELL) => is_script(word.into()) && !word.contains(' '),
+                _ => !is_switch(word) && word != "run",
+            });
             found.extend(script.map(|script| (script, Usage::Script)));
         }
         let mentions = args.filter(|word| word.contains(".claude/"));
@@ -189,11 +185,15 @@ pub(crate) fn started(calls: &[Call]) -> impl Iterator<Item = &str> {
 
 /// Whether the program of this name runs the script that it is given first.
 pub(crate) fn is_interpreter(name: &str) -> bool {
-    RUNNERS.contains(&name) || name.starts_with("python3")
+    RUNNERS.contains(&name) || Interpreter::named(name).is_some()
 }
 
 pub(crate) fn is_script(path: &Utf8Path) -> bool {
-    path.extension().is_some_and(|ending| SCRIPT_ENDINGS.contains(&ending))
+    path.extension().is_some_and(is_script_ending)
+}
+
+pub(crate) fn is_script_ending(ending: &str) -> bool {
+    ending == "cmd" || Interpreter::of_ending(ending).is_some()
 }
 
 /// The programs and scripts that are looked for from whichever folder the calls start in.
@@ -286,6 +286,8 @@ mod tests {
             ("cat -n .claude/x", "Program cat, Mention .claude/x"),
             ("[ -x x ] && x", ""),
             ("timeout 5 bash -e x", "Program timeout, Program bash, Script x"),
+            ("pwsh -ExecutionPolicy Bypass -File x.ps1", "Program pwsh, Script x.ps1"),
+            ("python3.12 x", "Program python3.12, Script x"),
             ("timeout -k 1 5 x", "Program timeout, Program x"),
             ("x|y&&sh z<a", "Program x, Program y, Program sh, Script z"),
             ("# lint\nsh x # y", "Program sh, Script x"),

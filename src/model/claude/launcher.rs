@@ -1,11 +1,12 @@
 //! Which package, image or script a command line starts, as `npx -y PACKAGE` and `node SCRIPT` do.
 
-/// Programs that start what their first operand names.
+use super::interpreter::Interpreter;
+
+/// Programs that start what their first operand names, as an [`Interpreter`] does.
 #[rustfmt::skip]
-const LAUNCHERS: [&str; 25] = [
-    "bash", "bun", "bunx", "cmd", "deno", "docker", "dotnet", "go", "java", "node", "npm", "npx",
-    "php", "pipx", "pnpm", "podman", "pwsh", "python", "python3", "ruby", "sh", "uv", "uvx", "yarn",
-    "zsh",
+const LAUNCHERS: [&str; 14] = [
+    "bunx", "cmd", "docker", "dotnet", "go", "java", "npm", "npx", "pipx", "pnpm", "podman", "uv",
+    "uvx", "yarn",
 ];
 /// Their subcommands, and their options that take no value or take the package itself.
 #[rustfmt::skip]
@@ -64,5 +65,6 @@ pub(crate) fn arguments(program: &str, arguments: &[&str]) -> Vec<Argument> {
 }
 
 fn launcher(program: &str) -> Option<&str> {
-    program.rsplit('/').next().filter(|name| LAUNCHERS.contains(name))
+    let name = program.rsplit('/').next()?;
+    (LAUNCHERS.contains(&name) || Interpreter::named(name).is_some()).then_some(name)
 }

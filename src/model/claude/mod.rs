@@ -7,6 +7,7 @@ pub(crate) mod folder;
 pub(crate) mod front_matter;
 pub(crate) mod hook;
 pub(crate) mod inline_command;
+pub(crate) mod interpreter;
 pub(crate) mod launcher;
 pub(crate) mod losses;
 pub(crate) mod matcher;

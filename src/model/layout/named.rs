@@ -10,7 +10,7 @@ use crate::base::json::Node;
 use crate::base::text::lines_with;
 use crate::base::tree::{self, FileTree};
 use crate::model::catalog::{ExtensionKind, FileType, Module, ModuleFile};
-use crate::model::claude::command::{self, CommandLine, SCRIPT_ENDINGS, is_script};
+use crate::model::claude::command::{self, CommandLine, is_script, is_script_ending};
 
 /// The named files that belong to the set-up, relative to the module. They need not exist.
 pub(super) fn by(module: &Module, file: &ModuleFile) -> Vec<Utf8PathBuf> {
@@ -135,7 +135,7 @@ pub(crate) fn scripts_in(text: &str) -> impl Iterator<Item = &str> {
         let (ending, after) = text[dot + 1..]
             .split_at(text[dot + 1..].bytes().take_while(u8::is_ascii_alphanumeric).count());
         let ends_word = after.chars().next().is_none_or(parts_words);
-        (ends_word && SCRIPT_ENDINGS.contains(&ending)).then_some(text.len() - after.len())
+        (ends_word && is_script_ending(ending)).then_some(text.len() - after.len())
     });
     let words =
         ends.filter_map(|end| text[..end].rsplit(parts_words).next()).map(|word| {

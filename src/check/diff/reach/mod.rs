@@ -17,6 +17,7 @@ use serde_json::Value;
 use super::file::is_markdown;
 use crate::base::tree::FileTree;
 use crate::model::claude::command::is_script;
+use crate::model::claude::interpreter::Interpreter;
 use runnable::{PYTHON, RunStep, TASK_RUNNERS};
 pub(super) use runnable::{Runnable, RunnableForm};
 use starts::StartFolders;
@@ -29,8 +30,6 @@ const PACKAGE_RUNNERS: [&str; 8] =
 /// Each of these can choose the shell or the code that runs a package script.
 const PACKAGE_RUNNER_SETTINGS: [&str; 5] =
     [".npmrc", ".pnpmfile.cjs", ".yarnrc", ".yarnrc.yml", "bunfig.toml"];
-/// After one of these words, a file is run, whatever its name.
-const INTERPRETERS: [&str; 6] = ["bash", "node", "python", "python3", "sh", "zsh"];
 /// After one of these words, a folder is a program.
 const BEFORE_FOLDER: [&str; 5] = ["node", "python", "python3", "run", "run-parts"];
 /// The options that name the folder in which a server is started.
@@ -135,8 +134,11 @@ impl ReachSearch<'_> {
     ) {
         if word.contains('/') {
             self.reach.names.extend(word.split('/').map(str::to_owned));
+        } else if starts.existing(word).is_empty() {
+            return;
         }
-        let is_run = step.starts(word) || INTERPRETERS.contains(&before);
+        // After an interpreter, a file is run, whatever its name.
+        let is_run = step.starts(word) || Interpreter::named(before).is_some();
         if let Some((folder, name)) = word.rsplit_once('/')
             && name.contains(['*', '$'])
         {

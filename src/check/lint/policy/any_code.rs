@@ -2,6 +2,7 @@
 
 use crate::base::diagnostic::{Diagnostic, Severity, rules};
 use crate::model::claude::hook::Decision;
+use crate::model::claude::interpreter::Interpreter;
 use crate::model::claude::permission::Rule;
 use crate::model::session::{Answer, Origin, Permission, Ruling, Session};
 
@@ -16,13 +17,6 @@ rules! {
     ANY_CODE: Warning = "permission-any-code";
 }
 
-/// Programs, and the argument after which they take code.
-#[rustfmt::skip]
-const INTERPRETERS: [(&str, &str); 15] = [
-    ("bash", "-c"), ("bun", "-e"), ("deno", "eval"), ("fish", "-c"), ("node", "-e"),
-    ("osascript", "-e"), ("perl", "-e"), ("php", "-r"), ("powershell", "-Command"),
-    ("pwsh", "-Command"), ("py", "-c"), ("python", "-c"), ("ruby", "-e"), ("sh", "-c"), ("zsh", "-c"),
-];
 /// Commands that exist to run the program that is named next.
 #[rustfmt::skip]
 const RUNNERS: [&str; 13] = [
@@ -65,13 +59,11 @@ pub(super) fn lines_with_any_code(rule: Rule<'_>) -> Vec<String> {
     let rest = after_runner.unwrap_or(pattern);
     let program = rest.split([' ', ':', '*']).next().unwrap_or_default();
     let start = &pattern[..pattern.len() - rest.len() + program.len()];
-    let name = program.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".exe");
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
 
     let mut lines = Vec::new();
-    if let Some((_, option)) = INTERPRETERS.into_iter().find(|&(known, _)| known == name) {
+    if let Some(Interpreter { code_option, .. }) = Interpreter::named(program) {
         let codes = ["'ANY CODE'", "' ANY CODE'", "\"ANY CODE\"", "\" ANY CODE\""];
-        lines.extend(codes.map(|code| format!("{start} {option} {code}")));
+        lines.extend(codes.map(|code| format!("{start} {code_option} {code}")));
     }
     lines.extend(runner.map(|runner| format!("{runner} any-program")));
     lines.retain(|line| rule.matches_command(line));

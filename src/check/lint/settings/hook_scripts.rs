@@ -11,6 +11,7 @@ use crate::base::json::Node;
 use crate::base::shell;
 use crate::check::lint::inspection::{PathReference, Usage};
 use crate::model::catalog::{Module, ModuleFile};
+use crate::model::claude::interpreter::Interpreter;
 
 rules! {
     /// A hook's script cannot start.
@@ -107,11 +108,6 @@ fn cannot_start(file: &ModuleFile, source: &Source, is_run_directly: bool) -> Op
 
 /// The program that runs a script with this extension, unless that is the shell.
 fn interpreter_for(extension: &str) -> Option<&'static str> {
-    match extension {
-        "py" => Some("python3"),
-        "js" | "cjs" | "mjs" => Some("node"),
-        "rb" => Some("ruby"),
-        "pl" => Some("perl"),
-        _ => None,
-    }
+    let other = Interpreter::of_ending(extension).filter(|found| *found != Interpreter::SHELL)?;
+    other.names.first().copied()
 }
