@@ -52,6 +52,6 @@ pub(crate) use collection::{Choice, Collection, Offer};
 pub(crate) use convert::Wanted;
 pub(crate) use desired::resolve;
 pub(crate) use folder::{ANSWERS, ClaudeFolder, LockedFolder};
-pub(crate) use proposal::{Proposal, TargetChange, Verb, apply};
+pub(crate) use proposal::{Proposal, TargetChange, Verb, apply, apply_after};
 pub(crate) use receipt::ScopeSelection;
 pub(crate) use request::{InstallPolicy, Overwrite, Request, Selection, Terms, Unlisted};

@@ -233,6 +233,11 @@ impl Proposal<'_> {
 /// Makes the changes, in every folder or in none. The global folder comes first, since every
 /// command recovers it before any other.
 pub(crate) fn apply(proposals: &[Proposal<'_>]) -> Result<()> {
+    apply_after(proposals, &|| {})
+}
+
+/// Like [`apply`], but it replaces and removes nothing until `wait` has returned.
+pub(crate) fn apply_after(proposals: &[Proposal<'_>], wait: &dyn Fn()) -> Result<()> {
     let ignore_all = Content::file("*\n", FileMode::PLAIN);
     let pending = proposals.iter().filter(|proposal| !proposal.report.changes.is_empty());
     let mut pending =
@@ -241,7 +246,7 @@ pub(crate) fn apply(proposals: &[Proposal<'_>]) -> Result<()> {
     followers.iter().try_for_each(|(_, follower)| leader.lead(follower))?;
     let attempt = || {
         for (proposal, transaction) in &pending {
-            transaction.run()?;
+            transaction.run(wait)?;
             // Every target must be there, and a link must lead to something.
             for path in proposal.expected.iter().map(|target| proposal.folder.dir.join(target)) {
                 path.metadata().at("verify", &path)?;

@@ -3,6 +3,10 @@
 //! On a terminal the user is asked, and `--yes` answers in advance. Without either, a change goes
 //! ahead only if `ccgm.toml` spells it out and it harms nothing of the user's own.
 
+use std::cell::LazyCell;
+use std::panic::resume_unwind;
+use std::thread;
+
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use itertools::Itertools;
@@ -35,6 +39,12 @@ pub(in crate::cli) enum Unattended {
     Anything,
 }
 
+impl Unattended {
+    fn allows(self, is_harmless: bool) -> bool {
+        self == Self::Anything || self == Self::Harmless && is_harmless
+    }
+}
+
 impl Consent {
     pub(in crate::cli) fn will_ask(&self, env: &Env) -> bool {
         !self.is_given(env) && !self.dry_run && folders::has_terminal()
@@ -55,6 +65,69 @@ impl Consent {
         proposals: &[Proposal<'_>],
         unattended: Unattended,
     ) -> Result<bool> {
+        self.review_and_carry_out(env, proposals, unattended, || {})
+    }
+
+    /// The same, but it starts with `review`, which prints what the changes amount to.
+    pub(super) fn review_and_carry_out(
+        &self,
+        env: &Env,
+        proposals: &[Proposal<'_>],
+        unattended: Unattended,
+        review: impl FnOnce() + Send,
+    ) -> Result<bool> {
+        let show = || {
+            review();
+            self.show_all(env, proposals);
+        };
+        let has_changes = proposals.iter().any(|proposal| !proposal.report.changes.is_empty());
+        let intrusions = proposals.iter().flat_map(|proposal| &proposal.report.intrusions);
+        let intrusions =
+            intrusions.map(|line| format!("\n  {}", one_line(line, usize::MAX))).join("");
+        let is_agreed =
+            self.is_given(env) || !self.will_ask(env) && unattended.allows(intrusions.is_empty());
+        if has_changes && is_agreed && !self.dry_run {
+            apply_while_showing(proposals, show)?;
+        } else {
+            show();
+            if !has_changes {
+                return Ok(false);
+            } else if self.dry_run {
+                outln!("Dry run: nothing was written.");
+                return Ok(false);
+            }
+            self.ask(env, &intrusions, unattended)?;
+            install::apply(proposals)?;
+        }
+        let backups = proposals.iter().filter_map(|proposal| proposal.report.backup.as_ref());
+        backups.for_each(|backup| outln!("Backed up to {backup}"));
+        outln!("Done.");
+        Ok(true)
+    }
+
+    /// Fails unless the user agrees on a terminal.
+    fn ask(&self, env: &Env, intrusions: &str, unattended: Unattended) -> Result<()> {
+        if !self.will_ask(env) {
+            if unattended == Unattended::Nothing {
+                refuse!(
+                    "there is no terminal to ask on; pass `--yes`, or look first with `--dry-run`"
+                );
+            }
+            refuse!(
+                "this change needs your consent, because it:{intrusions}\n\
+                 Nothing was changed. To agree, run the command on a terminal, or pass `--yes`."
+            );
+        }
+        if !intrusions.is_empty() {
+            errln!("This change:{intrusions}");
+        }
+        if !ask::go_ahead(intrusions.is_empty())? {
+            refuse!("cancelled; nothing was changed");
+        }
+        Ok(())
+    }
+
+    fn show_all(&self, env: &Env, proposals: &[Proposal<'_>]) {
         let machine = env.machine(&env.cwd).ok();
         for proposal in proposals {
             self.show(proposal);
@@ -66,40 +139,6 @@ impl Consent {
                 print_diff(&diff);
             }
         }
-        if proposals.iter().all(|proposal| proposal.report.changes.is_empty()) {
-            return Ok(false);
-        }
-        if self.dry_run {
-            outln!("Dry run: nothing was written.");
-            return Ok(false);
-        }
-        let intrusions = proposals.iter().flat_map(|proposal| &proposal.report.intrusions);
-        let intrusions =
-            intrusions.map(|line| format!("\n  {}", one_line(line, usize::MAX))).join("");
-        if self.will_ask(env) {
-            if !intrusions.is_empty() {
-                errln!("This change:{intrusions}");
-            }
-            if !ask::go_ahead(intrusions.is_empty())? {
-                refuse!("cancelled; nothing was changed");
-            }
-        } else if !self.is_given(env) {
-            match unattended {
-                Unattended::Nothing => refuse!(
-                    "there is no terminal to ask on; pass `--yes`, or look first with `--dry-run`"
-                ),
-                Unattended::Harmless if !intrusions.is_empty() => refuse!(
-                    "this change needs your consent, because it:{intrusions}\n\
-                     Nothing was changed. To agree, run the command on a terminal, or pass `--yes`."
-                ),
-                Unattended::Harmless | Unattended::Anything => {}
-            }
-        }
-        install::apply(proposals)?;
-        let backups = proposals.iter().filter_map(|proposal| proposal.report.backup.as_ref());
-        backups.for_each(|backup| outln!("Backed up to {backup}"));
-        outln!("Done.");
-        Ok(true)
     }
 
     /// A dry run lists every action. Otherwise new files are only counted.
@@ -147,6 +186,16 @@ impl Consent {
             .filter(|change| has_diff(change.verb))
             .for_each(|change| print_diff(&change.diff()));
     }
+}
+
+/// Where no question follows, the new files are staged while the change is described. Nothing is
+/// replaced until all of that has been printed.
+fn apply_while_showing(proposals: &[Proposal<'_>], show: impl FnOnce() + Send) -> Result<()> {
+    thread::scope(|scope| {
+        let showing = scope.spawn(show);
+        let shown = LazyCell::new(|| showing.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        install::apply_after(proposals, &|| *shown)
+    })
 }
 
 fn print_diff(diff: &str) {

@@ -63,22 +63,15 @@ impl SyncOptions {
             attempts.reduce(|first, next| if next.is_ok() { next } else { first }).transpose()?;
         }
         let will_ask = self.consent.will_ask(env);
-        let (mut proposals, mut steps) = (Vec::new(), Vec::new());
+        let (mut proposals, mut details, mut steps) = (Vec::new(), Vec::new(), Vec::new());
         for (folder, requests) in &goal.requests {
             let desired = install::resolve(folder, requests, &mut terms, |plan, inputs| {
                 if will_ask { ask::prompts(plan, folder, inputs) } else { Ok(()) }
             })?;
-            let is_first = !desired.is_update();
+            let is_brief = !desired.is_update() && !self.consent.dry_run;
+            details.push(if is_brief { Detail::Brief } else { Detail::Full });
             let mut plan = desired.plan.clone();
             let mut proposal = desired.propose(&terms, take(&mut goal.files))?;
-            if !goal.is_reviewed && !proposal.report.changes.is_empty() {
-                let sides = proposal.sides();
-                let [before, after] =
-                    sides.each_ref().map(|side| Plan { modules: side.iter().collect() });
-                let is_brief = is_first && !self.consent.dry_run;
-                let detail = if is_brief { Detail::Brief } else { Detail::Full };
-                review(&before, &after, folder.scope, detail);
-            }
             let report = &mut proposal.report;
             plan.modules
                 .retain(|module| report.modules.iter().any(|name| name == module.name.as_str()));
@@ -95,7 +88,17 @@ impl SyncOptions {
             (true, false) => Unattended::Harmless,
             (true, true) => Unattended::Anything,
         };
-        if self.consent.carry_out(env, &proposals, unattended)? {
+        let review_all = || {
+            for (proposal, detail) in proposals.iter().zip(details) {
+                if !goal.is_reviewed && !proposal.report.changes.is_empty() {
+                    let sides = proposal.sides();
+                    let [before, after] =
+                        sides.each_ref().map(|side| Plan { modules: side.iter().collect() });
+                    review(&before, &after, proposal.folder.scope, detail);
+                }
+            }
+        };
+        if self.consent.review_and_carry_out(env, &proposals, unattended, review_all)? {
             steps.iter().unique().for_each(|step| outln!("{step}"));
         }
         Ok(ExitCode::SUCCESS)

@@ -157,8 +157,9 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Takes every step. Until [`Self::commit`], [`recover`] undoes them.
-    pub(super) fn run(&self) -> Result<()> {
+    /// Takes every step. Until [`Self::commit`], [`recover`] undoes them. Until `wait` has
+    /// returned, only new folders and staged files are written.
+    pub(super) fn run(&self, wait: &dyn Fn()) -> Result<()> {
         let journal = self.journal.content()?;
         let unfinished = self.dir.join(UNFINISHED);
         act("write", &unfinished, || journal.create(&unfinished))?;
@@ -172,13 +173,17 @@ impl<'a> Transaction<'a> {
             match step {
                 JournalStep::AddFolder { .. } => paths.add_folder()?,
                 JournalStep::DropFolder { .. } => {}
-                JournalStep::RetireFolder { .. } => paths.retire_folder()?,
+                JournalStep::RetireFolder { .. } => {
+                    wait();
+                    paths.retire_folder()?;
+                }
                 JournalStep::Swap { path, old, new, .. } => {
                     let content = new.as_ref().and_then(|_| contents.next());
                     let mut on_the_way = path.folders().chain([path.clone()]);
                     if let Some(content) = content {
                         act("write", &paths.path, || content.create(&paths.staged))?;
                     } else if on_the_way.any(|path| self.reshaped.contains(&path)) {
+                        wait();
                         paths.swap(old.as_ref(), false)?;
                         continue;
                     }
@@ -189,6 +194,7 @@ impl<'a> Transaction<'a> {
         let files =
             swaps.iter().filter(|(_, _, content)| content.is_some_and(|new| !new.is_link()));
         fs::flush(files.map(|(paths, ..)| &paths.staged))?;
+        wait();
         swaps.iter().try_for_each(|(paths, old, new)| paths.swap(old.as_ref(), new.is_some()))?;
         self.servers.map(|[old, new]| self.servers_file.swap(old, new)).transpose()?;
         Ok(self.journal.flush_folders(self.dir)?)

@@ -1,6 +1,6 @@
 //! A real install, update and uninstall, each with a fault at every one of its writes in turn.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 use std::collections::BTreeMap;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -11,7 +11,7 @@ use serde_json::json;
 use super::*;
 use crate::install::{
     ClaudeFolder, Collection, Request, ScopeSelection, Selection, SourceAddress, TargetChange,
-    Terms, Verb, apply, resolve, uninstall,
+    Terms, Verb, apply, apply_after, resolve, uninstall,
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -116,7 +116,12 @@ impl World {
             resolve(folder, &requests, terms, |_, _| Ok(()))?
                 .propose(terms, new_lock(folder, targets)?)
         });
-        apply(&proposals.collect::<Result<Vec<_>>>()?)
+        let (proposals, before) = (proposals.collect::<Result<Vec<_>>>()?, self.tree());
+        let first_wait = LazyCell::new(|| {
+            let now = self.tree();
+            assert!(before.iter().all(|(path, content)| now.get(path) == Some(content)));
+        });
+        apply_after(&proposals, &|| *first_wait)
     }
 
     fn uninstall(&self) -> Result<()> {
