@@ -22,7 +22,7 @@ const MANUAL_ONLY: &str = "disable-model-invocation";
 impl<'a> Inventory<'a> {
     /// What one Claude folder holds once all of `plans` are installed in it.
     pub(super) fn of(plans: &'a [ResolvedPlan<'a>]) -> Self {
-        let session = Arc::new(Session::of_plans(plans));
+        let session = Arc::new(Session::of_plans(plans).unless_rejected());
         let mut inventory = Self::new(Arc::clone(&session));
         let prompts = session.prompts();
         for prompt in prompts.iter().filter(|prompt| !prompt.is_for_model) {

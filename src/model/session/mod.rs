@@ -66,7 +66,7 @@ pub(crate) struct Session<'a> {
     /// What the user has approved. Without it, the folder is taken to be trusted.
     state: Option<&'a ProjectState>,
     /// Whether its only module is a plugin that the client rejects.
-    is_rejected: bool,
+    pub(crate) is_rejected: bool,
 }
 
 impl<'a> Session<'a> {
@@ -92,10 +92,15 @@ impl<'a> Session<'a> {
         }))
     }
 
-    /// The session that one module gives. Nothing in it is active if the client rejects the
-    /// plugin, whereas [`Self::of_modules`] lets the rules judge the parts of such a plugin too.
+    /// The session that one module gives, [unless it is rejected](Self::unless_rejected).
     pub(crate) fn after_loading(module: &'a Module) -> Self {
-        Self { is_rejected: is_rejected(module), ..Self::of_modules([module]) }
+        Self::of_modules([module]).unless_rejected()
+    }
+
+    /// The session of one plugin, in which nothing is active if the client rejects that plugin. The
+    /// rules do without this, so that one check also finds the faults behind the rejection.
+    pub(crate) fn unless_rejected(self) -> Self {
+        Self { is_rejected: matches!(self.modules[..], [only] if is_rejected(only.module)), ..self }
     }
 
     /// The session that these plans give. A module that is in several of them counts once.

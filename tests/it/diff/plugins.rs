@@ -128,3 +128,15 @@ fn the_last_update_of_an_installed_plugin_is_shown_and_doctor_points_to_it() {
     assert_eq!(report["subjects"][0]["changes"][0]["name"], "lib/run.py");
     assert!(sandbox.run("doctor").stdout().contains("ccgm diff --plugins"));
 }
+
+#[test]
+fn repairing_a_rejected_plugin_adds_its_hooks() {
+    let hooks =
+        json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "true" }] }] } });
+    let path = ".claude-plugin/plugin.json";
+    let rejected = r#"{ "name": "own", "agents": ["./hooks/"] }"#;
+    let sandbox = committed(&[(path, rejected), ("hooks/hooks.json", &hooks.to_string())]);
+    sandbox.file(path, r#"{ "name": "own" }"#);
+    let changes = changes(&sandbox);
+    assert!(changes.contains(&"own: added hook Stop!".to_owned()), "{changes:#?}");
+}

@@ -126,6 +126,14 @@ fn plugin(handler: serde_json::Value, tests: &str) -> Sandbox {
 }
 
 #[test]
+fn a_hook_of_a_plugin_that_the_client_rejects_does_not_pass() {
+    let sandbox = plugin(json!({ "command": "echo hello" }), &saying("hello"));
+    assert_passes(&sandbox, 1);
+    sandbox.file(".claude-plugin/plugin.json", r#"{"name": "p", "agents": ["./hooks/"]}"#);
+    assert_fails(&sandbox, "Claude Code rejects the plugin");
+}
+
+#[test]
 fn a_plugins_options_are_filled_into_args() {
     let hook = json!({ "command": "echo", "args": ["<${user_config.max_level}>", "${other}"] });
     let tests = saying("<strict> ${other}");
