@@ -12,6 +12,7 @@ use super::document::JsonDocument;
 use super::project_file;
 use super::transaction::{self, ServersFile};
 use crate::base::fs::{self, At, Confined, Optional};
+use crate::base::shell;
 use crate::model::catalog::Scope;
 use crate::model::claude::folder::{self, FolderKind};
 use crate::model::claude::{mcp, state_file};
@@ -132,20 +133,20 @@ impl ClaudeFolder {
 
     /// The paths in a Claude folder that a hook's command names, in order.
     pub(super) fn paths_in(&self, command: &str) -> Vec<Utf8PathBuf> {
-        let is_inside = |word: &str| {
-            self.home_folder
-                .iter()
-                .chain([&self.dir])
-                .any(|dir| Utf8Path::new(word).starts_with(dir))
+        let is_inside = |word: &Utf8Path| {
+            self.home_folder.iter().chain([&self.dir]).any(|dir| word.starts_with(dir))
         };
-        let paths = self.words(command).into_iter().flat_map(|word| {
+        let words = |line: &str| {
+            let script = shell::parse(line);
+            let statements = script.statements().into_iter();
+            let tokens = statements.flat_map(|(statement, _)| statement.tokens());
+            Vec::from_iter(tokens.map(|token| self.absolute(&token.text())))
+        };
+        let paths = words(command).into_iter().flat_map(|word| {
             // Any other word may be a command in its turn, as after `sh -c`.
-            if is_inside(&word) { vec![word] } else { self.words(&word) }
+            if is_inside(&word) { vec![word] } else { words(word.as_str()) }
         });
-        paths
-            .filter(|word| is_inside(word))
-            .map(|word| word.trim_end_matches([';', ')']).into())
-            .collect()
+        paths.filter(|word| is_inside(word)).collect()
     }
 
     fn absolute(&self, word: &str) -> Utf8PathBuf {
