@@ -95,7 +95,7 @@ enum Command {
     Reference(reference::Args),
     Completions(completions::Args),
     #[command(subcommand)]
-    Hook(hook::Hook),
+    Hook(hook::BuiltInHook),
 }
 
 /// How a report is printed.
@@ -116,7 +116,7 @@ impl Cli {
         let args: Vec<_> = std::env::args_os().skip(1).collect();
         if let [command, name] = &args[..]
             && command == "hook"
-            && let Some(hook) = name.to_str().and_then(hook::Hook::named)
+            && let Some(hook) = name.to_str().and_then(hook::BuiltInHook::named)
         {
             return Ok(Self { root: None, verbose: 0, command: Command::Hook(hook) });
         }

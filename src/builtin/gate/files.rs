@@ -9,7 +9,7 @@ use super::{Caller, GateResponse};
 use crate::base::fs::{self, At, Optional};
 use crate::base::shell;
 use crate::model::claude::hook::{Decision, Event};
-use crate::model::claude::permission::{Anchors, Rule, is_protected};
+use crate::model::claude::permission::{Anchors, PermissionRule, is_protected};
 use crate::model::session::{Layer, Origin, Settings};
 
 const FREEZE_FILE: &str = "freeze-dir.txt";
@@ -96,7 +96,7 @@ pub(crate) fn approve(access: &Access<'_>, caller: &Caller<'_>) -> GateResponse 
         vec![Layer::of_user_settings(&caller.claude_dir), Layer::of_project_settings(&project)];
     let permissions = Permissions::of(layers);
     let settings = permissions.settings();
-    let allows = |rule: &Rule<'_>| {
+    let allows = |rule: &PermissionRule<'_>| {
         let is_for_tool = match (rule.tool, access.tool) {
             ("Read", "Read") | ("Edit", "Edit" | "Write") => true,
             // Claude Code ignores a `Write(path)` rule, so it counts only where nothing is lost.
@@ -124,7 +124,7 @@ fn may_be_protected(path: &Utf8Path, project: &Utf8Path, home: &Utf8Path) -> boo
 fn restricts(settings: &Settings<'_>, access: &Access<'_>, caller: &Caller<'_>) -> bool {
     let names = access.paths.iter().map(|path| fs::normalize(path));
     let paths: Vec<_> = names.chain(access.real_paths()).collect();
-    let applies = |rule: &Rule<'_>| {
+    let applies = |rule: &PermissionRule<'_>| {
         rule.tool == "Read"
             || access.is_write()
                 && (rule.tool == access.tool || matches!(rule.tool, "Edit" | "Write"))
@@ -140,7 +140,12 @@ fn restricts(settings: &Settings<'_>, access: &Access<'_>, caller: &Caller<'_>) 
 /// Whether a deny or ask rule may be meant for `path`. Claude Code reads `/path` from the settings'
 /// folder, but people write it for an absolute path. Both readings count, with and without links
 /// resolved.
-fn holds(rule: &Rule<'_>, path: &Utf8Path, source: &Utf8Path, caller: &Caller<'_>) -> bool {
+fn holds(
+    rule: &PermissionRule<'_>,
+    path: &Utf8Path,
+    source: &Utf8Path,
+    caller: &Caller<'_>,
+) -> bool {
     [source, "/".into()].into_iter().any(|source| {
         let anchors = Anchors { home: &caller.home, cwd: &caller.cwd, source };
         rule.restricts(path, anchors) || {

@@ -23,18 +23,18 @@ pub(crate) struct Changes {
     pub(super) changes: Vec<ItemChange>,
     pub(super) tokens: Tokens,
     #[serde(skip)]
-    pub(super) detail: Detail,
+    pub(super) length: ReviewLength,
 }
 
 /// How much is said about changes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Detail {
+pub(crate) enum ReviewLength {
     Full,
     /// Many changes of one kind are only counted, but every command that runs is shown.
     Brief,
 }
 
-impl Detail {
+impl ReviewLength {
     /// Whether a [group](ItemChange::is_grouped_with) of changes is only counted.
     pub(super) fn counts(self, group: &[ItemChange]) -> bool {
         /// A preset may have hundreds of permission rules, which would push its hooks off the screen.
@@ -79,7 +79,7 @@ pub(super) struct ItemChange {
 }
 
 impl Changes {
-    pub(super) fn between(old: &Inventory<'_>, new: &Inventory<'_>, detail: Detail) -> Self {
+    pub(super) fn between(old: &Inventory<'_>, new: &Inventory<'_>, length: ReviewLength) -> Self {
         let keys = old.items.keys().merge(new.items.keys()).dedup().collect_vec();
         let rules = [old, new].map(RuleIndex::new);
         let mut changes: Vec<_> = keys
@@ -97,10 +97,10 @@ impl Changes {
         });
         let folders = removed_skills.filter_map(|skill| Utf8Path::new(&skill.file).parent());
         let folders: HashSet<_> = folders.map(Utf8Path::to_owned).collect();
-        let mut found = Self { changes, tokens, detail };
+        let mut found = Self { changes, tokens, length };
         found.excuse_removed_code(|file| file.ancestors().any(|folder| folders.contains(folder)));
         let groups = found.changes.chunk_by_mut(ItemChange::is_grouped_with);
-        let listed = groups.filter(|group| !detail.counts(group)).flatten();
+        let listed = groups.filter(|group| !length.counts(group)).flatten();
         permissions::add_calls(listed, [&old.session, &new.session]);
         found
     }

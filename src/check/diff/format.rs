@@ -113,7 +113,7 @@ impl Medium {
         let groups = changes.changes.chunk_by(ItemChange::is_grouped_with);
         let mut lines = String::new();
         for group in groups.filter(|group| group[0].safety == safety) {
-            if !changes.detail.counts(group) {
+            if !changes.length.counts(group) {
                 lines.extend(group.iter().map(|change| self.change(change)));
                 continue;
             }

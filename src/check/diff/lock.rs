@@ -48,7 +48,7 @@ pub(super) fn compare(
         let default = |_: &Module, key: &str| plan.default_answer(key);
         plan.resolve(Scope::Project, Answers::new(&default))
     });
-    let mut changes = super::compare(&[old], &[new], super::Detail::Full);
+    let mut changes = super::compare(&[old], &[new], super::ReviewLength::Full);
 
     let identity = |change: &ItemChange| {
         let name = change.name.trim_start_matches(".claude/").to_owned();

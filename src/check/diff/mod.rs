@@ -26,7 +26,7 @@ mod updates;
 mod versions;
 
 use crate::model::catalog::plan::ResolvedPlan;
-pub(crate) use changes::{Changes, Detail};
+pub(crate) use changes::{Changes, ReviewLength};
 use inventory::Inventory;
 pub(crate) use report::DiffReport;
 pub(crate) use updates::unreviewed_updates;
@@ -36,8 +36,8 @@ pub(crate) use updates::unreviewed_updates;
 pub(crate) fn compare(
     old: &[ResolvedPlan<'_>],
     new: &[ResolvedPlan<'_>],
-    detail: Detail,
+    length: ReviewLength,
 ) -> Changes {
     let (old, new) = rayon::join(|| Inventory::of(old), || Inventory::of(new));
-    Changes::between(&old, &new, detail)
+    Changes::between(&old, &new, length)
 }

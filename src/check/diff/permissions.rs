@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::changes::ItemChange;
 use super::inventory::{Inventory, InventoryItem, ItemKind};
 use crate::model::claude::normalize;
-use crate::model::claude::permission::{Index, Rule};
+use crate::model::claude::permission::{Index, PermissionRule};
 use crate::model::session::{Answer, Policy, Session, ToolCall};
 
 /// Judging a call takes time for every rule, so only the first changes of a subject get one.
@@ -34,7 +34,7 @@ impl<'a> RuleIndex<'a> {
 
     /// Whether a rule of this `kind` already matches all that the rule of `other` does.
     pub(super) fn covers(&self, kind: ItemKind, other: &InventoryItem<'_>) -> bool {
-        let Ok(narrow) = Rule::parse(&other.name) else { return false };
+        let Ok(narrow) = PermissionRule::parse(&other.name) else { return false };
         let lists = self.lists.get_or_init(|| self.file_rules());
         let scopes = [None, other.source.within.as_deref()].into_iter().dedup();
         let mut indexes = scopes.filter_map(|within| lists.get(&(kind, within)));
@@ -48,7 +48,7 @@ impl<'a> RuleIndex<'a> {
             .iter()
             .filter(|(key, item)| key.kind.is_rule() && item.source.inactive.is_none());
         let rules = active.filter_map(|(key, item)| {
-            Some(((key.kind, key.within.as_deref()), Rule::parse(&item.name).ok()?))
+            Some(((key.kind, key.within.as_deref()), PermissionRule::parse(&item.name).ok()?))
         });
         let lists = rules.into_group_map().into_iter();
         lists.map(|(list, rules)| (list, Index::new(rules.into_iter()))).collect()
@@ -63,7 +63,7 @@ impl ItemKind {
 
 /// Whether a rule has its tool in the wrong letter case, or gives a path to a tool that takes none.
 pub(super) fn names_nothing(text: &str) -> bool {
-    let Ok(rule) = Rule::parse(text) else { return false };
+    let Ok(rule) = PermissionRule::parse(text) else { return false };
     let respelt = Some(normalize::respell_tool(text)).filter(|own| own.eq_ignore_ascii_case(text));
     let mut meant = respelt.into_iter().chain(normalize::live_path_rule(rule));
     meant.any(|meant| !meant.starts_with(rule.tool))
@@ -108,17 +108,17 @@ fn policy<'s, 'a>(session: &'s Session<'a>, prompt: Option<&str>) -> Policy<'s, 
 
 /// Calls that the change may decide, the most telling first.
 fn calls_for(change: &ItemChange) -> Vec<ToolCall> {
-    match Rule::parse(&change.name) {
+    match PermissionRule::parse(&change.name) {
         Ok(rule) if change.kind.is_rule() => calls_matching(rule),
         _ if change.kind == ItemKind::PermissionMode && change.within.is_none() => ["Bash", "Edit"]
             .into_iter()
-            .flat_map(|tool| calls_matching(Rule { tool, specifier: None }))
+            .flat_map(|tool| calls_matching(PermissionRule { tool, specifier: None }))
             .collect(),
         _ => Vec::new(),
     }
 }
 
-fn calls_matching(Rule { tool, specifier }: Rule<'_>) -> Vec<ToolCall> {
+fn calls_matching(PermissionRule { tool, specifier }: PermissionRule<'_>) -> Vec<ToolCall> {
     let fill = |pattern: &str| pattern.replace("**/", "").replace("**", "*").replace('*', ANYTHING);
     let inputs = match (tool, specifier) {
         ("Bash", None) => vec![format!("curl {ADDRESS}"), "ls".to_owned()],

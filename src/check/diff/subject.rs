@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::changes::{ChangeStatus, Changes, Detail};
+use super::changes::{ChangeStatus, Changes, ReviewLength};
 use super::inventory::{Inventory, ItemKind};
 use super::reach::Reachable;
 use super::side::{DiffSide, DiffSubject, SubjectKind, with_default_answers};
@@ -59,7 +59,7 @@ pub(super) fn compare(
             inventories[side].add_other_file(module, path, file);
         }
     }
-    let mut changes = Changes::between(&inventories[0], &inventories[1], Detail::Full);
+    let mut changes = Changes::between(&inventories[0], &inventories[1], ReviewLength::Full);
     if status == ChangeStatus::Removed && subject.kind == SubjectKind::Plugin {
         changes.excuse_removed_code(|_| true);
     }

@@ -13,9 +13,9 @@ use crate::base::diagnostic::fix::Risk;
 use crate::base::json;
 use crate::model::claude::front_matter::FrontMatter;
 use crate::model::claude::hook::Decision;
-use crate::model::claude::permission::Index;
+use crate::model::claude::normalize;
+use crate::model::claude::permission::{Index, PermissionRule};
 use crate::model::claude::shape::{self, Loss};
-use crate::model::claude::{normalize, permission};
 
 const GRANTING_KEYS: [&str; 4] = ["allowed-tools", "permissionMode", "hooks", "mcpServers"];
 const LIMITING_KEYS: [&str; 3] = ["tools", "disallowedTools", "disallowed-tools"];
@@ -103,7 +103,7 @@ fn permissions(
         match key {
             "allow" => (!kept.is_subset(&old)).then_some(Risk::Grants),
             "ask" | "deny" => {
-                let accepted = |text| permission::Rule::accepted(text, Decision::Deny).ok();
+                let accepted = |text| PermissionRule::accepted(text, Decision::Deny).ok();
                 let index = Index::new(kept.iter().copied().filter_map(accepted));
                 let is_covered =
                     |text| accepted(text).is_some_and(|rule| index.find_covering(&rule).is_some());
@@ -125,7 +125,7 @@ fn may_protect(text: &str, is_in_project: &dyn Fn(&str) -> bool) -> bool {
     if normalize::respell_tool(text) != text {
         return false;
     }
-    let Ok(rule) = permission::Rule::parse(text) else { return false };
+    let Ok(rule) = PermissionRule::parse(text) else { return false };
     let Some(live) = normalize::live_path_rule(rule) else { return true };
     let Some(path) = rule.specifier.and_then(|path| path.strip_prefix('/')) else { return false };
     let keeps_path = live.ends_with(&format!("(/{path})"));

@@ -14,7 +14,7 @@ use crate::model::claude::hook::Reply;
 /// Answer a hook event; Claude Code runs this for you
 #[derive(Debug, clap::Subcommand)]
 #[command(after_help = "Example:\n  ccgm hook bash-dispatch < event.json")]
-pub(super) enum Hook {
+pub(super) enum BuiltInHook {
     #[command(flatten)]
     Workspace(workspace::WorkspaceHook),
     #[command(flatten)]
@@ -25,7 +25,7 @@ pub(super) enum Hook {
     Edit(edit::EditHook),
 }
 
-impl Hook {
+impl BuiltInHook {
     pub(super) fn named(name: &str) -> Option<Self> {
         (name.parse().map(Self::Gate))
             .or_else(|_| name.parse().map(Self::Workspace))

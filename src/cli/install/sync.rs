@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::consent::{Consent, Unattended};
 use super::{ask, folders};
-use crate::check::diff::{self, Detail};
+use crate::check::diff::{self, ReviewLength};
 use crate::cli::Env;
 use crate::cli::console::{outln, warn};
 use crate::install::fetch::Fetcher;
@@ -63,13 +63,13 @@ impl SyncOptions {
             attempts.reduce(|first, next| if next.is_ok() { next } else { first }).transpose()?;
         }
         let will_ask = self.consent.will_ask(env);
-        let (mut proposals, mut details, mut steps) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut proposals, mut lengths, mut steps) = (Vec::new(), Vec::new(), Vec::new());
         for (folder, requests) in &goal.requests {
             let desired = install::resolve(folder, requests, &mut terms, |plan, inputs| {
                 if will_ask { ask::prompts(plan, folder, inputs) } else { Ok(()) }
             })?;
             let is_brief = !desired.is_update() && !self.consent.dry_run;
-            details.push(if is_brief { Detail::Brief } else { Detail::Full });
+            lengths.push(if is_brief { ReviewLength::Brief } else { ReviewLength::Full });
             let mut plan = desired.plan.clone();
             let mut proposal = desired.propose(&terms, take(&mut goal.files))?;
             let report = &mut proposal.report;
@@ -89,12 +89,12 @@ impl SyncOptions {
             (true, true) => Unattended::Anything,
         };
         let review_all = || {
-            for (proposal, detail) in proposals.iter().zip(details) {
+            for (proposal, length) in proposals.iter().zip(lengths) {
                 if !goal.is_reviewed && !proposal.report.changes.is_empty() {
                     let sides = proposal.sides();
                     let [before, after] =
                         sides.each_ref().map(|side| Plan { modules: side.iter().collect() });
-                    review(&before, &after, proposal.folder.scope, detail);
+                    review(&before, &after, proposal.folder.scope, length);
                 }
             }
         };
@@ -131,7 +131,7 @@ impl SyncOptions {
                 let nothing = Plan { modules: Vec::new() };
                 let before =
                     locked.as_ref().map_or(nothing, |old| old.collection.plan(&old.choice));
-                review(&before, &collection.plan(&choice), Scope::Project, Detail::Full);
+                review(&before, &collection.plan(&choice), Scope::Project, ReviewLength::Full);
             }
             if declaration.has_lock() && root.join(mcp::FILE).exists() {
                 warn(format!(
@@ -155,9 +155,9 @@ impl SyncOptions {
 }
 
 /// Prints what `ccgm diff` would say about the two plans.
-fn review(before: &Plan<'_>, after: &Plan<'_>, scope: Scope, detail: Detail) {
+fn review(before: &Plan<'_>, after: &Plan<'_>, scope: Scope, length: ReviewLength) {
     let [before, after] = [before, after].map(|plan| plan.resolve(scope, Answers::NONE));
-    let changes = diff::compare(&[before], &[after], detail);
+    let changes = diff::compare(&[before], &[after], length);
     if !changes.is_empty() {
         outln!("{changes}");
     }

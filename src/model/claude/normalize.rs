@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::hook::EVENTS;
 use super::matcher::{MatchedBy, Matcher};
+use super::permission::PermissionRule;
 use super::schema::Object;
 use super::settings_table::{GROUP, HANDLERS, PERMISSIONS};
-use super::{command, names, permission};
+use super::{command, names};
 
 /// An item of the list `settings[section][key]`, and that key, as `--fix` would write them.
 pub(crate) fn entry(section: &str, key: &str, item: &Value) -> (String, Value) {
@@ -22,7 +23,7 @@ pub(crate) fn entry(section: &str, key: &str, item: &Value) -> (String, Value) {
         return (list.to_owned(), item.clone());
     };
     // Correcting the path of an allow rule would grant access, so it stays a different rule.
-    let denies = permission::Rule::parse(&rule).ok().filter(|_| matches!(list, "ask" | "deny"));
+    let denies = PermissionRule::parse(&rule).ok().filter(|_| matches!(list, "ask" | "deny"));
     (list.to_owned(), denies.and_then(live_path_rule).unwrap_or(rule).into())
 }
 
@@ -84,7 +85,7 @@ const DISK_FOLDERS: [&str; 14] = [
 ];
 
 /// The rule that was meant by a path rule that never matches the files it names.
-pub(crate) fn live_path_rule(rule: permission::Rule<'_>) -> Option<String> {
+pub(crate) fn live_path_rule(rule: PermissionRule<'_>) -> Option<String> {
     let tool = match rule.tool {
         "Read" | "Glob" => "Read",
         "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => "Edit",

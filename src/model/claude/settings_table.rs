@@ -231,7 +231,7 @@ const COMMAND: Schema =
 
 #[rustfmt::skip]
 pub(crate) const PERMISSIONS: Object = Object { required: &[], keys: &[
-    // The client drops a malformed rule by itself, which `permission::Rule` describes.
+    // The client drops a malformed rule by itself, which `PermissionRule` describes.
     (List(&Any), &["allow", "ask", "deny"]),
     (OneOf(MODES), &["defaultMode"]),
     (DISABLE, &["disableAutoMode", "disableBypassPermissionsMode"]),

@@ -8,10 +8,10 @@ use camino::Utf8Path;
 use serde_json::Value;
 
 use crate::model::claude::permission::line::{Line, Step};
-use crate::model::claude::permission::{Anchors, Opacity, Rule, glob_matches};
+use crate::model::claude::permission::{Anchors, Opacity, PermissionRule, glob_matches};
 
 pub(super) fn applies(condition: &str, tool: &str, input: &Value, anchors: Anchors<'_>) -> bool {
-    let Some(rule) = Rule::parse(condition).ok().filter(|rule| rule.tool == tool) else {
+    let Some(rule) = PermissionRule::parse(condition).ok().filter(|rule| rule.tool == tool) else {
         return false;
     };
     let Some(pattern) = rule.specifier else { return true };
@@ -25,16 +25,19 @@ pub(super) fn applies(condition: &str, tool: &str, input: &Value, anchors: Ancho
                 !pattern.contains('/') && path.iter().any(|part| glob_matches(pattern, part));
             is_named || rule.paths(anchors).contains(path)
         }
-        "Glob" | "Grep" => Rule { tool: "Bash", ..rule }.matches_command(text(&["pattern"])),
+        "Glob" | "Grep" => {
+            PermissionRule { tool: "Bash", ..rule }.matches_command(text(&["pattern"]))
+        }
         "WebFetch" => url::Url::parse(text(&["url"])).is_ok_and(|url| {
             let domain = format!("domain:{}", url.host_str().unwrap_or_default());
-            rule.covers(&Rule { specifier: Some(&domain), ..rule })
+            rule.covers(&PermissionRule { specifier: Some(&domain), ..rule })
         }),
-        _ => rule.covers(&Rule { specifier: Some(text(&["subagent_type", "skill"])), ..rule }),
+        _ => rule
+            .covers(&PermissionRule { specifier: Some(text(&["subagent_type", "skill"])), ..rule }),
     }
 }
 
-fn matches_line(rule: Rule<'_>, line: &str) -> bool {
+fn matches_line(rule: PermissionRule<'_>, line: &str) -> bool {
     let pattern = rule.specifier.unwrap_or_default();
     let has_arguments = pattern.trim_end_matches(['*', ':', ' ']).contains(' ');
     let line = Line::read(line);
@@ -53,7 +56,7 @@ mod tests {
 
     #[test]
     fn a_command_is_seen_wherever_it_stands_and_text_is_not() {
-        let rule = Rule::parse("Bash(git push *)").unwrap();
+        let rule = PermissionRule::parse("Bash(git push *)").unwrap();
         for (line, expected) in [
             ("# publish\ngit push origin x", true),
             ("cat <<'E'\nx\nE\ngit push origin x", true),

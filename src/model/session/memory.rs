@@ -76,7 +76,7 @@ impl<'a> Instructions<'a> {
 }
 
 /// Follows imports breadth first, so that each file is reached by its fewest hops.
-struct Reader<'s, 'a> {
+struct MemoryReader<'s, 'a> {
     session: &'s Session<'a>,
     excluded: GlobSet,
     /// Why no instructions load, if that is so.
@@ -94,7 +94,7 @@ impl<'a> Session<'a> {
         let patterns = self.settings.list(&["claudeMdExcludes"]).filter_map(|glob| {
             GlobBuilder::new(glob.node.as_str()?).literal_separator(true).build().ok()
         });
-        let mut reader = Reader {
+        let mut reader = MemoryReader {
             session: self,
             excluded: GlobSet::new(patterns).unwrap_or_default(),
             switched_off: self.memory_switch(),
@@ -155,7 +155,7 @@ impl<'a> Session<'a> {
     }
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> MemoryReader<'_, 'a> {
     /// Adds files of instructions, and then all that they import.
     fn read(&mut self, files: Vec<LayerFile<'a>>) {
         for found in files {

@@ -5,7 +5,7 @@ use crate::base::json::Node;
 use crate::model::claude::component::Kind;
 use crate::model::claude::front_matter::split_tools;
 use crate::model::claude::hook::Decision;
-use crate::model::claude::permission::{Rule, starts_alike};
+use crate::model::claude::permission::{PermissionRule, starts_alike};
 
 const LISTS: [(Decision, &str); 3] =
     [(Decision::Deny, "deny"), (Decision::Ask, "ask"), (Decision::Allow, "allow")];
@@ -19,12 +19,12 @@ pub(crate) struct Permission<'a> {
     /// As its author wrote it.
     pub(crate) text: &'a str,
     /// `None` if the client does not accept the text.
-    pub(crate) rule: Option<Rule<'a>>,
+    pub(crate) rule: Option<PermissionRule<'a>>,
 }
 
 impl<'a> Permission<'a> {
     fn new(decision: Decision, text: &'a str, at: FileSpan<'a>, status: Status<'a>) -> Self {
-        let accepted = Rule::accepted(text, decision);
+        let accepted = PermissionRule::accepted(text, decision);
         let status = status.or(|| {
             let problem = accepted.as_ref().err()?;
             Some(Status::Dropped(Cause::new(format!("it {problem}"), Some(at.clone()))))
@@ -98,9 +98,14 @@ impl<'a> Session<'a> {
 
 impl<'a> Settings<'a> {
     /// The rules of one list, each with the origin of its file.
-    pub(crate) fn rules(&self, decision: Decision) -> impl Iterator<Item = (Origin, Rule<'a>)> {
+    pub(crate) fn rules(
+        &self,
+        decision: Decision,
+    ) -> impl Iterator<Item = (Origin, PermissionRule<'a>)> {
         let texts = self.rule_texts(decision);
-        texts.filter_map(move |(origin, text)| Some((origin, Rule::accepted(text, decision).ok()?)))
+        texts.filter_map(move |(origin, text)| {
+            Some((origin, PermissionRule::accepted(text, decision).ok()?))
+        })
     }
 
     /// The `Bash` rules of one list that match one of a command's spellings.
@@ -108,7 +113,7 @@ impl<'a> Settings<'a> {
         &self,
         decision: Decision,
         spellings: &[String],
-    ) -> impl Iterator<Item = Rule<'a>> {
+    ) -> impl Iterator<Item = PermissionRule<'a>> {
         // Only the few rules that pass this test are parsed.
         let may_match = |text: &str| {
             let Some(pattern) = text.strip_prefix("Bash(") else { return true };
@@ -116,7 +121,7 @@ impl<'a> Settings<'a> {
         };
         self.rule_texts(decision)
             .filter(move |(_, text)| may_match(text))
-            .filter_map(move |(_, text)| Rule::accepted(text, decision).ok())
+            .filter_map(move |(_, text)| PermissionRule::accepted(text, decision).ok())
             .filter(|rule| spellings.iter().any(|spelling| rule.matches_command(spelling)))
     }
 

@@ -3,7 +3,7 @@
 use crate::base::diagnostic::{Diagnostic, Severity, rules};
 use crate::model::claude::hook::Decision;
 use crate::model::claude::interpreter::Interpreter;
-use crate::model::claude::permission::Rule;
+use crate::model::claude::permission::PermissionRule;
 use crate::model::session::{Answer, Origin, Permission, Ruling, Session};
 
 rules! {
@@ -48,7 +48,7 @@ pub(super) fn check<'a>(
 }
 
 /// The lines that a rule matches and in which a stand-in takes the place of any code.
-pub(super) fn lines_with_any_code(rule: Rule<'_>) -> Vec<String> {
+pub(super) fn lines_with_any_code(rule: PermissionRule<'_>) -> Vec<String> {
     if rule.tool != "Bash" || rule.specifier.is_some_and(|pattern| !pattern.ends_with('*')) {
         return Vec::new();
     }

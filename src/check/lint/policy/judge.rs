@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use crate::model::claude::hook::Decision;
-use crate::model::claude::permission::{Index, Rule};
+use crate::model::claude::permission::{Index, PermissionRule};
 use crate::model::session::{Mode, Permission, Policy, Ruling, Session, ToolCall};
 
 pub(super) struct Judge<'s, 'a> {
@@ -49,6 +49,6 @@ impl<'s, 'a> Judge<'s, 'a> {
 }
 
 /// Whether a rule for another tool can decide a line, through its files or through a wildcard.
-fn may_decide_line(rule: Rule<'_>) -> bool {
+fn may_decide_line(rule: PermissionRule<'_>) -> bool {
     matches!(rule.tool, "Read" | "Edit") || rule.tool.contains('*')
 }

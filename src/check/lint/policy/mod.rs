@@ -12,7 +12,7 @@ mod redundant;
 use std::cell::LazyCell;
 
 use crate::base::diagnostic::{Diagnostic, Rule};
-use crate::model::claude::permission;
+use crate::model::claude::permission::PermissionRule;
 use crate::model::session::{Permission, Session, ToolCall};
 
 pub(crate) const RULES: &[&[&Rule]] =
@@ -31,7 +31,7 @@ pub(super) fn check<'a>(session: &Session<'a>, permissions: &[Permission<'a>]) -
 }
 
 /// The shortest input that a rule is written for, with a made-up word for each inner wildcard.
-fn example_input(rule: permission::Rule<'_>) -> Option<String> {
+fn example_input(rule: PermissionRule<'_>) -> Option<String> {
     let specifier = rule.specifier?;
     let input = match rule.tool {
         "Bash" => specifier.trim_end_matches(":*").trim_end_matches('*').trim_end().to_owned(),
@@ -42,6 +42,6 @@ fn example_input(rule: permission::Rule<'_>) -> Option<String> {
     Some(input.replace("**", "*").replace('*', "x"))
 }
 
-fn example_call(rule: permission::Rule<'_>) -> ToolCall {
+fn example_call(rule: PermissionRule<'_>) -> ToolCall {
     ToolCall::new(rule.tool, &example_input(rule).unwrap_or_default())
 }

@@ -12,7 +12,7 @@ use crate::base::diagnostic::{Diagnostic, Span, rules};
 use crate::base::json::Node;
 use crate::base::text::{count, one_line};
 use crate::model::claude::hook::Decision;
-use crate::model::claude::permission::{Index, Rule};
+use crate::model::claude::permission::{Index, PermissionRule};
 use crate::model::session::{LayerFile, Mode, Origin, Permission, Session};
 
 rules! {
@@ -124,7 +124,7 @@ fn in_list<'p, 'a>(
 }
 
 /// Whether a rule may have an effect that a rule which matches the same calls has not.
-fn does_more(narrow: Rule<'_>, wide: Rule<'_>) -> bool {
+fn does_more(narrow: PermissionRule<'_>, wide: PermissionRule<'_>) -> bool {
     let Some(specifier) = narrow.specifier else { return false };
     match (narrow.tool, wide.specifier) {
         // A rule that spells out a whole line can allow what no wildcard does.
@@ -139,7 +139,7 @@ fn does_more(narrow: Rule<'_>, wide: Rule<'_>) -> bool {
 }
 
 /// Whether a rule is a piece of a compound command, which the client once saved piece by piece.
-fn is_leftover(rule: Rule<'_>) -> bool {
+fn is_leftover(rule: PermissionRule<'_>) -> bool {
     let Some(pattern) = rule.specifier.filter(|_| rule.tool == "Bash") else { return false };
     let first = pattern.trim_end_matches(":*").split(' ').next().unwrap_or_default();
     let is_loop_head = matches!(first, "for" | "while" | "until")

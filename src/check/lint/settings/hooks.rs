@@ -4,7 +4,7 @@ use super::check::SettingsCheck;
 use crate::base::diagnostic::rules;
 use crate::base::json::{Member, Node};
 use crate::model::claude::hook::{Decision, EVENTS, TOOL_EVENTS};
-use crate::model::claude::permission::Rule;
+use crate::model::claude::permission::PermissionRule;
 use crate::model::claude::{names, normalize};
 
 rules! {
@@ -103,7 +103,7 @@ impl SettingsCheck<'_> {
         if !TOOL_EVENTS.contains(&event) {
             let message = format!("{event} has no tool call for `if` to match");
             self.report(NEVER_TRUE, &node.span, message, "remove `if`, or the hook never runs");
-        } else if let Err(problem) = Rule::accepted(rule, Decision::Deny) {
+        } else if let Err(problem) = PermissionRule::accepted(rule, Decision::Deny) {
             let help = "write one permission rule, such as `Bash(git *)`";
             self.report(NEVER_TRUE, &node.span, format!("`{rule}` {problem}"), help);
         } else if joins_rules(rule) {

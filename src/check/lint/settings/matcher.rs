@@ -8,8 +8,9 @@ use crate::base::diagnostic::{MAX_PER_FILE, Span, rules};
 use crate::base::json::Node;
 use crate::base::text::split_outside;
 use crate::model::claude::matcher::{self, MatchedBy, Matcher};
+use crate::model::claude::mcp;
 use crate::model::claude::names::{self, TOOLS};
-use crate::model::claude::{mcp, permission};
+use crate::model::claude::permission::PermissionRule;
 
 rules! {
     /// A hook's matcher is written as a permission rule, so the hook never fires.
@@ -96,7 +97,7 @@ impl SettingsCheck<'_> {
             let rules = rules.filter(|part| subjects == TOOLS && !part.starts_with('('));
             return rules.for_each(|rule| self.expression(rule, subjects, span));
         }
-        let as_rule = permission::Rule::parse(matcher).ok();
+        let as_rule = PermissionRule::parse(matcher).ok();
         if let Some(rule) = as_rule.filter(|rule| subjects == TOOLS && TOOLS.contains(&rule.tool)) {
             let message = format!("`{matcher}` is a permission rule; a matcher sees only the tool");
             let help = format!("match \"{}\", and give the handler \"if\": \"{rule}\"", rule.tool);

@@ -8,7 +8,7 @@ use crate::base::json::Node;
 use crate::model::claude::hook::Decision;
 use crate::model::claude::names::{self, TOOLS};
 use crate::model::claude::normalize;
-use crate::model::claude::permission::{Index, Rule};
+use crate::model::claude::permission::{Index, PermissionRule};
 use crate::model::config::Layout;
 
 rules! {
@@ -63,14 +63,15 @@ impl SettingsCheck<'_> {
     pub(super) fn permissions(&mut self, permissions: &Node) {
         for list in ["allow", "ask", "deny"] {
             let rules = permissions.items_of(list);
-            let parsed = || rules.iter().filter_map(|node| Rule::parse(node.as_str()?).ok());
+            let parsed =
+                || rules.iter().filter_map(|node| PermissionRule::parse(node.as_str()?).ok());
             let index = LazyCell::new(|| {
                 let rules = Vec::from_iter(parsed());
                 (Index::new(rules.iter().copied()), rules)
             });
             let covering = |wanted: &str| {
                 let (index, rules) = &*index;
-                Some(rules[index.find_covering(&Rule::parse(wanted).ok()?)?].to_string())
+                Some(rules[index.find_covering(&PermissionRule::parse(wanted).ok()?)?].to_string())
             };
             for node in rules {
                 self.permission(node, &covering, list == "allow");
@@ -99,7 +100,7 @@ impl SettingsCheck<'_> {
             return self.report(SYNTAX, &node.span, message, help);
         };
         let decision = if grants { Decision::Allow } else { Decision::Deny };
-        let rule = match Rule::accepted(text, decision) {
+        let rule = match PermissionRule::accepted(text, decision) {
             Ok(rule) => rule,
             Err(problem) => {
                 let message = format!("`{text}` {problem}, so Claude Code drops it");
@@ -130,7 +131,7 @@ fn corrected(text: &str) -> Option<String> {
     if let Some(tool) = text.strip_suffix(":*").filter(|tool| TOOLS.contains(tool)) {
         return Some(tool.to_owned());
     }
-    let rule = Rule::parse(text).ok()?;
+    let rule = PermissionRule::parse(text).ok()?;
     let tool = names::meant(rule.tool, TOOLS).map_or(rule.tool, |meant| meant.name);
     let meant = match (tool, rule.specifier) {
         ("WebFetch", Some(url)) if !url.starts_with("domain:") => {
@@ -139,11 +140,11 @@ fn corrected(text: &str) -> Option<String> {
         }
         _ => text.replacen(rule.tool, tool, 1),
     };
-    (meant != text && Rule::accepted(&meant, Decision::Deny).is_ok()).then_some(meant)
+    (meant != text && PermissionRule::accepted(&meant, Decision::Deny).is_ok()).then_some(meant)
 }
 
 /// Why a path rule never matches, given the `live` rule that was meant.
-fn dead_path_reason(rule: Rule<'_>, live: &str) -> String {
+fn dead_path_reason(rule: PermissionRule<'_>, live: &str) -> String {
     match live.split('(').next() {
         Some(tool) if tool != rule.tool => {
             format!("is ignored, because only `{tool}` rules take a path")
@@ -154,7 +155,7 @@ fn dead_path_reason(rule: Rule<'_>, live: &str) -> String {
 }
 
 /// What to write instead of a rule that never matches.
-fn never_matches(rule: Rule<'_>) -> Option<String> {
+fn never_matches(rule: PermissionRule<'_>) -> Option<String> {
     match (rule.tool, rule.specifier) {
         ("Bash", Some(pattern)) => early_colon_star(pattern),
         ("Read" | "Edit", _) if rule.climbs() => {

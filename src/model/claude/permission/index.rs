@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::Rule;
+use super::PermissionRule;
 
 /// Finds which of many rules covers another, without trying each of them.
 ///
@@ -12,7 +12,7 @@ use super::Rule;
 /// under matching words are tried.
 #[derive(Debug)]
 pub(crate) struct Index<'a> {
-    by_word: HashMap<&'a str, Vec<(usize, Rule<'a>)>>,
+    by_word: HashMap<&'a str, Vec<(usize, PermissionRule<'a>)>>,
     /// For each first letter, a bit for each length that a word of `by_word` has.
     lengths: [u64; 128],
 }
@@ -21,7 +21,7 @@ impl<'a> Index<'a> {
     /// A word is cut to this many bytes, which bounds the look-ups for a long one.
     const MAX_WORD: usize = 64;
 
-    pub(crate) fn new(rules: impl Iterator<Item = Rule<'a>>) -> Self {
+    pub(crate) fn new(rules: impl Iterator<Item = PermissionRule<'a>>) -> Self {
         let (mut by_word, mut lengths) = (HashMap::<_, Vec<_>>::default(), [0; 128]);
         let mut seen = HashSet::default();
         for (position, rule) in rules.enumerate().filter(|&(_, rule)| seen.insert(rule)) {
@@ -38,8 +38,8 @@ impl<'a> Index<'a> {
         Self { by_word, lengths }
     }
 
-    /// The position of the first rule that [covers](Rule::covers) `other`.
-    pub(crate) fn find_covering(&self, other: &Rule<'_>) -> Option<usize> {
+    /// The position of the first rule that [covers](PermissionRule::covers) `other`.
+    pub(crate) fn find_covering(&self, other: &PermissionRule<'_>) -> Option<usize> {
         let covering = (self.lists(other.tool, other.specifier.unwrap_or_default()))
             .filter_map(|rules| rules.iter().find(|(_, rule)| rule.covers(other)));
         covering.map(|&(position, _)| position).min()
@@ -55,7 +55,7 @@ impl<'a> Index<'a> {
         &self,
         tool: &'t str,
         text: &'t str,
-    ) -> impl Iterator<Item = &[(usize, Rule<'a>)]> {
+    ) -> impl Iterator<Item = &[(usize, PermissionRule<'a>)]> {
         let words = Self::words(tool).chain(Self::words(text));
         let starts = words.flat_map(|(_, word)| {
             let lengths = self.lengths[usize::from(word.as_bytes()[0])];
@@ -96,7 +96,7 @@ mod tests {
         fn the_index_finds_what_trying_every_rule_finds(
             texts in prop::collection::vec(r"(Bash|Read)\([ab*~.][ab* /:.?]{0,4}\)|mcp__[ab*]{1,2}(__[a*])?|\*", 1..40),
         ) {
-            let rules = texts.iter().map(|text| Rule::parse(text).unwrap()).collect_vec();
+            let rules = texts.iter().map(|text| PermissionRule::parse(text).unwrap()).collect_vec();
             let index = Index::new(rules.iter().copied());
             for other in &rules {
                 prop_assert_eq!(index.find_covering(other), rules.iter().position(|rule| rule.covers(other)));

@@ -28,7 +28,7 @@ pub(crate) use readers::Reader;
 
 /// `Tool` or `Tool(specifier)`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Rule<'a> {
+pub(crate) struct PermissionRule<'a> {
     pub(crate) tool: &'a str,
     /// `None` means every use of the tool, as `Tool(*)` does.
     pub(crate) specifier: Option<&'a str>,
@@ -60,7 +60,7 @@ pub(crate) struct Anchors<'a> {
     pub(crate) source: &'a Utf8Path,
 }
 
-impl<'a> Rule<'a> {
+impl<'a> PermissionRule<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self, SyntaxError> {
         let text = text.trim();
         let (mut open, mut before) = (0, 0);
@@ -151,7 +151,8 @@ impl<'a> Rule<'a> {
             return false;
         }
         let pattern = self.specifier.map(str::to_lowercase);
-        let mut paths = Rule { tool: self.tool, specifier: pattern.as_deref() }.paths(anchors);
+        let mut paths =
+            PermissionRule { tool: self.tool, specifier: pattern.as_deref() }.paths(anchors);
         paths.base = paths.base.as_str().to_lowercase().into();
         paths.contains(Utf8Path::new(&path.as_str().to_lowercase()))
     }
@@ -172,7 +173,8 @@ impl<'a> Rule<'a> {
     pub(crate) fn restricts(&self, path: &Utf8Path, anchors: Anchors<'_>) -> bool {
         let is_name = |name: &&str| !name.contains('/') && !matches!(*name, "" | "." | ".." | "~");
         let name = self.specifier.and_then(|pattern| without_dot(pattern).strip_suffix("/**"));
-        Rule { specifier: name.filter(is_name).or(self.specifier), ..*self }.grants(path, anchors)
+        PermissionRule { specifier: name.filter(is_name).or(self.specifier), ..*self }
+            .grants(path, anchors)
     }
 
     /// Whether this is a `!pattern` that takes a path out of an `earlier` rule of its list. As in a
@@ -186,7 +188,7 @@ impl<'a> Rule<'a> {
         self.tool == earlier.tool
             && !(is_anchored(pattern) || pattern.starts_with("./"))
             && !earlier.specifier.is_some_and(is_anchored)
-            && Rule { specifier: Some(pattern), ..*self }.restricts(path, anchors)
+            && PermissionRule { specifier: Some(pattern), ..*self }.restricts(path, anchors)
             && !folder.is_some_and(|folder| earlier.restricts(folder, anchors))
     }
 
@@ -208,7 +210,7 @@ impl<'a> Rule<'a> {
     }
 
     /// Whether this rule matches everything that `other` does. In doubt, it does not.
-    pub(crate) fn covers(&self, other: &Rule<'_>) -> bool {
+    pub(crate) fn covers(&self, other: &PermissionRule<'_>) -> bool {
         let is_server = self.tool.strip_prefix("mcp__").is_some_and(|name| !name.contains("__"));
         let in_server = other.tool.strip_prefix(self.tool).is_some_and(|t| t.starts_with("__"));
         if !(wildcard(self.tool, other.tool) || is_server && in_server) {
@@ -236,7 +238,7 @@ impl<'a> Rule<'a> {
     }
 }
 
-impl std::fmt::Display for Rule<'_> {
+impl std::fmt::Display for PermissionRule<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.specifier {
             Some(specifier) => write!(f, "{}({specifier})", self.tool),
@@ -294,8 +296,8 @@ fn wildcard(pattern: &str, text: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn rule(text: &str) -> Rule<'_> {
-        Rule::parse(text).unwrap()
+    fn rule(text: &str) -> PermissionRule<'_> {
+        PermissionRule::parse(text).unwrap()
     }
 
     #[test]
@@ -309,7 +311,7 @@ mod tests {
             ("Bash(ls):*", SyntaxError::TrailingText),
             ("Bash()", SyntaxError::EmptySpecifier),
         ] {
-            assert_eq!(Rule::parse(text), Err(error), "{text}");
+            assert_eq!(PermissionRule::parse(text), Err(error), "{text}");
         }
         assert_eq!(rule("Bash(echo (a))").specifier, Some("echo (a)"));
     }

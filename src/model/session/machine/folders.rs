@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::view::PartialFolder;
-use super::{Machine, Repository};
+use super::{CheckoutTops, Machine};
 use crate::base::fs;
 use crate::base::tree::{FileTree, Folder};
 use crate::model::claude::{mcp, settings};
@@ -22,7 +22,7 @@ const MANAGED_DROP_INS: &str = "managed-settings.d";
 const MANAGED_SERVERS: &str = "managed-mcp.json";
 
 /// The user's folder, the project's folders from the outermost inwards, and the managed folder.
-pub(super) fn read_whole(machine: &Machine, repository: Option<&Repository>) -> Vec<Layer> {
+pub(super) fn read_whole(machine: &Machine, repository: Option<&CheckoutTops>) -> Vec<Layer> {
     let read = |origin, layout: Layout, root: &Utf8Path, hidden| Layer {
         origin,
         root: root.to_owned(),
@@ -41,7 +41,7 @@ pub(super) fn read_whole(machine: &Machine, repository: Option<&Repository>) -> 
 }
 
 /// The same folders as [`read_whole`] gives, with nothing but their settings.
-pub(super) fn read_settings(machine: &Machine, repository: Option<&Repository>) -> Vec<Layer> {
+pub(super) fn read_settings(machine: &Machine, repository: Option<&CheckoutTops>) -> Vec<Layer> {
     let mut layers = vec![Layer::of_user_settings(&machine.claude_dir)];
     let main =
         repository.map(|repository| &*repository.main).filter(|main| *main != machine.folder);
@@ -63,7 +63,7 @@ pub(super) fn read_settings(machine: &Machine, repository: Option<&Repository>) 
 /// Each folder that supplies something to the project, with the paths that it does not supply.
 fn project_folders<'a>(
     machine: &'a Machine,
-    repository: Option<&'a Repository>,
+    repository: Option<&'a CheckoutTops>,
 ) -> Vec<(&'a Utf8Path, Vec<&'static str>)> {
     let start = &*machine.folder;
     let mut folders = Vec::from_iter(start.ancestors());
@@ -85,7 +85,7 @@ fn project_folders<'a>(
 
 fn unread(
     machine: &Machine,
-    repository: Option<&Repository>,
+    repository: Option<&CheckoutTops>,
     folder: &Utf8Path,
 ) -> Vec<&'static str> {
     let (start, mut hidden) = (&*machine.folder, Vec::new());
@@ -99,7 +99,7 @@ fn unread(
     }
     match repository.filter(|repository| !folder.starts_with(&repository.top)) {
         // A worktree has its own copy of the instructions. It borrows only the prompts that it lacks.
-        Some(Repository { top, main }) if folder.starts_with(main) => {
+        Some(CheckoutTops { top, main }) if folder.starts_with(main) => {
             hidden.extend(MEMORY.into_iter().chain(FALLBACK_MEMORY).chain([RULES]));
             hidden.extend(PROMPTS.into_iter().filter(|path| !is_main || top.join(path).exists()));
         }

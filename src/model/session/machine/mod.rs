@@ -53,8 +53,8 @@ impl Machine {
         self.read_with(folders::read_settings)
     }
 
-    fn read_with(&self, read: fn(&Self, Option<&Repository>) -> Vec<Layer>) -> Layers<'_> {
-        let repository = Repository::around(&self.folder);
+    fn read_with(&self, read: fn(&Self, Option<&CheckoutTops>) -> Vec<Layer>) -> Layers<'_> {
+        let repository = CheckoutTops::around(&self.folder);
         let project = repository.as_ref().map_or(&self.folder, |repository| &repository.main);
         let mut own = read(self, repository.as_ref());
         let (state, servers) = ProjectState::read(&self.state_file, project);
@@ -106,14 +106,14 @@ fn read_source(path: &Utf8Path) -> Option<Result<Source, Diagnostic>> {
 
 /// The git repository around a session's folder.
 #[derive(Debug)]
-struct Repository {
+struct CheckoutTops {
     /// The top of the checkout.
     top: Utf8PathBuf,
     /// The top of the main checkout. It differs from `top` in a linked worktree.
     main: Utf8PathBuf,
 }
 
-impl Repository {
+impl CheckoutTops {
     fn around(folder: &Utf8Path) -> Option<Self> {
         let top = git::top_of(folder)?;
         Some(Self { top: top.to_owned(), main: git::main_checkout_of(top) })

@@ -7,7 +7,7 @@ use crate::base::shell::Word;
 use crate::model::claude::hook::Decision;
 use crate::model::claude::permission::line::{Line, Step};
 use crate::model::claude::permission::programs::{self, PathUse, ReadOnly};
-use crate::model::claude::permission::{Opacity, Rule};
+use crate::model::claude::permission::{Opacity, PermissionRule};
 use crate::model::session::Permission;
 
 /// How well the client knows the folder in which the commands of a line run.
@@ -41,7 +41,7 @@ impl<'a> Policy<'_, 'a> {
         // A wildcard may span the commands of a pipeline that is not allowed as it stands.
         let may_span = line.opacity == Some(Opacity::Invalid)
             || line.is_pipeline && strictest != Some(Answer::Allow) && !text.contains(['<', '>']);
-        let spans = |rule: &Rule<'a>| {
+        let spans = |rule: &PermissionRule<'a>| {
             may_span && !line.steps.iter().any(|step| rule.matches_command(&step.text))
         };
         let piped = (line.is_pipeline && may_span)
@@ -120,11 +120,13 @@ impl<'a> Policy<'_, 'a> {
         let spellings = step.deny_spellings();
         // The client fills in the variables of a step, so only the whole line still spells one out.
         let is_filled_in = step.words.iter().any(|word| !word.is_known());
-        let is_lost =
-            |rule: &Rule<'a>| is_filled_in && rule.specifier.is_some_and(|text| text.contains('$'));
-        let is_exact =
-            |rule: &Rule<'a>| !rule.has_wildcard() && (step.text == line || !is_lost(rule));
-        let is_wide = |rule: &Rule<'a>| rule.has_wildcard() && !is_lost(rule);
+        let is_lost = |rule: &PermissionRule<'a>| {
+            is_filled_in && rule.specifier.is_some_and(|text| text.contains('$'))
+        };
+        let is_exact = |rule: &PermissionRule<'a>| {
+            !rule.has_wildcard() && (step.text == line || !is_lost(rule))
+        };
+        let is_wide = |rule: &PermissionRule<'a>| rule.has_wildcard() && !is_lost(rule);
         let exact = self.command_rule(&spellings, is_exact);
         let rule = exact.or_else(|| self.command_rule(&spellings, is_wide))?;
         Some(Part::by_rule(&step.text, rule))
@@ -261,8 +263,9 @@ impl<'a> Policy<'_, 'a> {
 
     /// Whether some files may not be read, so that the client asks when it cannot tell which are.
     fn guards_reading(&self) -> bool {
-        let names_files =
-            |rule: &Rule<'a>, _: &Permission<'a>| rule.tool == "Read" && rule.specifier.is_some();
+        let names_files = |rule: &PermissionRule<'a>, _: &Permission<'a>| {
+            rule.tool == "Read" && rule.specifier.is_some()
+        };
         self.find(Decision::Deny, names_files).is_some()
     }
 
@@ -289,9 +292,9 @@ impl<'a> Policy<'_, 'a> {
     fn command_rule(
         &self,
         spellings: &[String],
-        is_wanted: impl Fn(&Rule<'a>) -> bool,
+        is_wanted: impl Fn(&PermissionRule<'a>) -> bool,
     ) -> Option<&Permission<'a>> {
-        let matches = |rule: &Rule<'a>, _: &Permission<'a>| {
+        let matches = |rule: &PermissionRule<'a>, _: &Permission<'a>| {
             rule.specifier.is_some()
                 && spellings.iter().any(|text| rule.matches_command(text))
                 && is_wanted(rule)

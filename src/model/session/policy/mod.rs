@@ -20,7 +20,7 @@ use camino::Utf8PathBuf;
 use super::{Origin, Permission, Session, Setting};
 use crate::base::fs;
 use crate::model::claude::hook::Decision;
-use crate::model::claude::permission::{Anchors, Mode, Rule};
+use crate::model::claude::permission::{Anchors, Mode, PermissionRule};
 pub(crate) use call::ToolCall;
 pub(crate) use ruling::{Answer, Part, Reason, Ruling};
 
@@ -162,7 +162,7 @@ impl<'a> Policy<'_, 'a> {
     fn find(
         &self,
         decision: Decision,
-        matches: impl Fn(&Rule<'a>, &Permission<'a>) -> bool,
+        matches: impl Fn(&PermissionRule<'a>, &Permission<'a>) -> bool,
     ) -> Option<&Permission<'a>> {
         self.permissions.iter().find(|permission| {
             permission.decision == decision
@@ -173,7 +173,7 @@ impl<'a> Policy<'_, 'a> {
 
     /// A rule for every use of a tool.
     fn tool_rule(&self, decision: Decision, tool: &str) -> Option<&Permission<'a>> {
-        let every_use = Rule { tool, specifier: None };
+        let every_use = PermissionRule { tool, specifier: None };
         self.find(decision, |rule, _| rule.specifier.is_none() && rule.covers(&every_use))
     }
 

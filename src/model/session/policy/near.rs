@@ -7,7 +7,7 @@ use super::files::rule_tool;
 use super::{Answer, Part, Policy, ToolCall, tools};
 use crate::base::text::one_line;
 use crate::model::claude::hook::Decision;
-use crate::model::claude::permission::Rule;
+use crate::model::claude::permission::PermissionRule;
 use crate::model::claude::permission::line::{Line, Step};
 use crate::model::claude::permission::programs::{self, PathUse};
 use crate::model::session::{Permission, Status};
@@ -61,7 +61,7 @@ impl<'a> Policy<'_, 'a> {
         let Some(rule) = permission.rule else { return false };
         match call.access() {
             _ if rule.specifier.is_none() => {
-                rule.covers(&Rule { tool: &call.tool, specifier: None })
+                rule.covers(&PermissionRule { tool: &call.tool, specifier: None })
             }
             _ if call.tool == "Bash" => spellings.iter().any(|text| rule.matches_command(text)),
             Some(access) => {
@@ -101,14 +101,14 @@ impl<'a> Policy<'_, 'a> {
     }
 }
 
-fn site_miss(rule: Rule<'_>, call: &ToolCall) -> Option<String> {
+fn site_miss(rule: PermissionRule<'_>, call: &ToolCall) -> Option<String> {
     let subject = tools::subject(call).filter(|_| rule.tool == call.tool)?;
     let parent = rule.specifier?.strip_prefix("domain:")?;
     subject.ends_with(&format!(".{parent}")).then(|| "it names no subdomain".into())
 }
 
 /// Why a rule does not match a command that holds all of the rule's words.
-fn command_miss(rule: Rule<'_>, words: &[&str]) -> Option<String> {
+fn command_miss(rule: PermissionRule<'_>, words: &[&str]) -> Option<String> {
     let wanted = rule.specifier?.trim_end_matches(['*', ':']).split_whitespace();
     let is_present = |name| words.iter().any(|word| is_same_word(name, word));
     if !wanted.clone().all(is_present) || rule.matches_command(&words.join(" ")) {

@@ -3,7 +3,7 @@
 use super::{Answer, Part, Policy, ToolCall};
 use crate::model::claude::component::Kind;
 use crate::model::claude::hook::Decision;
-use crate::model::claude::permission::{Mode, Rule};
+use crate::model::claude::permission::{Mode, PermissionRule};
 
 impl<'a> Policy<'_, 'a> {
     pub(super) fn other_tool(&self, call: &ToolCall) -> Part<'a> {
@@ -72,10 +72,10 @@ pub(super) fn subject(call: &ToolCall) -> Option<String> {
 }
 
 /// Whether a rule with a specifier matches a call of `tool`.
-pub(super) fn names(rule: &Rule<'_>, tool: &str, subject: &str) -> bool {
+pub(super) fn names(rule: &PermissionRule<'_>, tool: &str, subject: &str) -> bool {
     let Some(specifier) = rule.specifier.filter(|_| rule.tool == tool) else { return false };
     match tool {
-        "WebFetch" => rule.covers(&Rule { tool, specifier: Some(subject) }),
+        "WebFetch" => rule.covers(&PermissionRule { tool, specifier: Some(subject) }),
         "Skill" => match specifier.strip_suffix(" *").or(specifier.strip_suffix(":*")) {
             Some(start) => subject.starts_with(start),
             None => specifier == subject,
