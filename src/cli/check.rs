@@ -20,6 +20,7 @@ use crate::builtin::gate;
 use crate::check::checker::{self, Baseline, Coverage};
 use crate::check::lint::{self, budget::Costs, fix_risk};
 use crate::install::project::lock;
+use crate::model::catalog::Module;
 use crate::model::config::{self, Config};
 use crate::model::root::Root;
 use crate::model::session::tokens;
@@ -165,9 +166,7 @@ fn check_with(root: &Root, publication: Option<&Publication>) -> Result<Report> 
         (checker::unpublished(root, &others), others)
     });
     let modules = root.catalog.modules().chain(others.modules());
-    let mut sources = Vec::from_iter(modules.clone().flat_map(|module| {
-        module.files.iter().flat_map(|file| &file.source).chain(&module.readme)
-    }));
+    let mut sources = Vec::from_iter(modules.clone().flat_map(Module::sources));
     sources.extend(root.records.iter().map(|record| &record.source));
     let mut not_run = lint::machine::RULES.to_vec();
     if let Some(publication) = publication {

@@ -3,7 +3,9 @@
 //! or a script.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::{Diagnostic, Source, Span};
@@ -27,9 +29,14 @@ impl Comment<'_> {
     }
 }
 
+pub(super) fn has_marker(text: &str) -> bool {
+    static SEARCH: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(MARKER));
+    SEARCH.find(text.as_bytes()).is_some()
+}
+
 /// The excuses of a file, in order. One that Markdown only shows as code does not count.
 pub(crate) fn comments(source: &Source) -> Vec<Comment<'_>> {
-    if memchr::memmem::find(source.text.as_bytes(), MARKER.as_bytes()).is_none() {
+    if !source.may_excuse {
         return Vec::new();
     }
     let text = Spanned::new(&source.text);

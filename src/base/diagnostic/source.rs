@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::de::DeserializeOwned;
 
-use super::{Diagnostic, Rule, Snippet, rules};
+use super::{Diagnostic, Rule, Snippet, excuse, rules};
 use crate::base::{fs, secrets};
 
 rules! {
@@ -31,6 +31,8 @@ pub(crate) struct Source {
     /// Relative to the root.
     pub(crate) path: Utf8PathBuf,
     pub(crate) text: String,
+    /// Whether it has the word that starts an excuse. Looking is cheapest while the text is fresh.
+    pub(super) may_excuse: bool,
     /// The position at every [`STRIDE`] bytes, so that a file with many findings is scanned once.
     checkpoints: OnceLock<Vec<Position>>,
 }
@@ -48,7 +50,9 @@ impl PartialEq for Source {
 
 impl Source {
     pub(crate) fn new(path: impl Into<Utf8PathBuf>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: fs::clean(text.into()), checkpoints: OnceLock::new() }
+        let text = fs::clean(text.into());
+        let may_excuse = excuse::has_marker(&text);
+        Self { path: path.into(), text, may_excuse, checkpoints: OnceLock::new() }
     }
 
     pub(crate) fn decode(path: &Utf8Path, bytes: Vec<u8>) -> Result<Self, Diagnostic> {

@@ -1,9 +1,9 @@
 //! What a check has read and what it has not, so that a clean result means something.
 
-use std::collections::HashSet;
 use std::fmt;
 
 use camino::Utf8Path;
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use crate::base::text::{count, first_few};

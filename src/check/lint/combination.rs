@@ -14,7 +14,9 @@ use crate::model::claude::component::Kind;
 use crate::model::claude::hook::Decision;
 use crate::model::claude::permission::Index;
 use crate::model::claude::settings::DISABLE_HOOKS;
-use crate::model::session::{Hook, LayerFile, Origin, Overridden, Permission, Prompt, Session};
+use crate::model::session::{
+    Hook, LayerFile, Origin, Overridden, Permission, Prompt, Session, permission_lists,
+};
 
 rules! {
     /// Two fragments that are installed together set one value differently.
@@ -185,22 +187,19 @@ fn shadowed(
     permissions: &[Permission<'_>],
     counts: fn(LayerFile<'_>, LayerFile<'_>) -> bool,
 ) -> Vec<Diagnostic> {
-    let of = |decision| {
-        let listed = permissions.iter().filter(move |listed| listed.decision == decision);
-        listed.filter_map(|listed| Some((listed, listed.rule?)))
-    };
-    let denials = of(Decision::Deny).filter(|(deny, _)| deny.status.is_active()).collect_vec();
+    let denials = permissions
+        .iter()
+        .filter(|deny| deny.decision == Decision::Deny && deny.status.is_active());
+    let denials = denials.filter_map(|deny| Some((deny, deny.rule?))).collect_vec();
     let mut findings = Vec::new();
-    for file in session.settings.in_force() {
-        if file.get(&["permissions", "allow"]).is_none() {
-            continue;
-        }
+    for list in permission_lists(permissions).filter(|list| list[0].decision == Decision::Allow) {
+        let file = list[0].at.file;
         let denied = denials.iter().filter(|(deny, _)| counts(file, deny.at.file)).collect_vec();
-        if denied.is_empty() {
+        if denied.is_empty() || !session.settings.in_force().any(|other| other.is(file)) {
             continue;
         }
         let index = Index::new(denied.iter().map(|&&(_, rule)| rule));
-        for (allow, allowed) in of(Decision::Allow).filter(|(allow, _)| allow.at.file.is(file)) {
+        for (allow, allowed) in list.iter().filter_map(|allow| Some((allow, allow.rule?))) {
             let Some((deny, denied)) = index.find_covering(&allowed).map(|at| denied[at]) else {
                 continue;
             };

@@ -1,8 +1,9 @@
 //! Paths in the Claude folder that a module's files rely on, against what is installed with it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::base::diagnostic::{Diagnostic, Source, Span, rules, suggest};
@@ -88,7 +89,7 @@ impl<'a> Installers<'a> {
         let files = catalog.modules().flat_map(|module| {
             module.files.iter().map(move |file| (file.entry.target.as_str(), (module, file)))
         });
-        Self { catalog, by_target: files.into_group_map() }
+        Self { catalog, by_target: files.into_group_map_with_hasher(Default::default()) }
     }
 
     pub(super) fn check(

@@ -38,6 +38,11 @@ pub(crate) fn find<'a, Owner>(
     for (target, here) in &by_target {
         let folders = target.rmatch_indices('/').map(|(end, _)| &target[..end]);
         let above = folders.filter_map(|folder| by_target.get(folder)).flatten().collect_vec();
+        // Hundreds of modules may merge into the settings.
+        let shares = |claim: &&Claim<'_, Owner>| claim.is_merged && claim.target == here[0].target;
+        if above.is_empty() && here.iter().all(shares) {
+            continue;
+        }
         for (index, &claim) in here.iter().enumerate() {
             let rival = here[..index].iter().chain(above.iter().copied()).find(|rival| {
                 let share = claim.is_merged && rival.is_merged && claim.target == rival.target;

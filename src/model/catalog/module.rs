@@ -289,6 +289,11 @@ impl Module {
         fs::normalize(&self.dir.join(path))
     }
 
+    /// The text of its README and of each of its files that has one.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.files.iter().flat_map(|file| &file.source).chain(&self.readme)
+    }
+
     /// The root-relative path of each file that was read for the module. A path may repeat.
     pub(crate) fn origins(&self) -> impl Iterator<Item = &Utf8Path> {
         let declaring = self.extensions.iter().map(|extension| &extension.source);

@@ -1,5 +1,9 @@
 //! `__UPPER_CASE__` words in template files, which the installer replaces.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::ConfigPrompt;
 use crate::base::diagnostic::Span;
 use crate::base::text::replace;
@@ -29,16 +33,17 @@ impl ConfigPrompt {
 
 /// Each placeholder in `text`, with its underscores, and where it stands.
 pub(crate) fn find(text: &str) -> impl Iterator<Item = (Span, &str)> {
+    static MARK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("__"));
     let mut from = 0;
     std::iter::from_fn(move || {
         loop {
-            let start = from + text[from..].find("__")?;
+            let start = from + MARK.find(&text.as_bytes()[from..])?;
             from = start + 1;
             let rest = &text[start + 2..];
             if !rest.starts_with(|c: char| c.is_ascii_uppercase()) {
                 continue;
             }
-            let name = &rest[..rest.find("__")?];
+            let name = &rest[..MARK.find(rest.as_bytes())?];
             if name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_') {
                 from = start + name.len() + 4;
                 return Some((start..from, &text[start..from]));

@@ -17,7 +17,8 @@ impl Interpreter {
 
     /// The interpreter that a program is, whatever its folder and its version.
     pub(crate) fn named(program: &str) -> Option<Self> {
-        let name = program.rsplit(['/', '\\']).next()?.trim_end_matches(".exe");
+        let name = program.rsplit(['/', '\\']).next()?;
+        let name = name.strip_suffix(".exe").unwrap_or(name);
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         ALL.into_iter().find(|known| known.names.contains(&name))
     }

@@ -1,9 +1,10 @@
 //! Drops the findings that a comment or `[[check.ignore]]` excuses, and reports the excuses that
 //! match nothing.
 
+use std::borrow::Cow;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -46,20 +47,25 @@ impl Excuse {
 }
 
 impl Config {
-    /// `findings` must be sorted by path. Only the files that they name are read.
+    /// `findings` must be sorted by path. Of the files that they name, those that are not
+    /// `read` yet come from `tree`.
     pub(super) fn without_excused(
         &self,
         tree: &dyn FileTree,
+        read: &[&Source],
         findings: Vec<Diagnostic>,
     ) -> Vec<Diagnostic> {
+        let read: foldhash::HashMap<_, _> =
+            read.iter().map(|&source| (source.path.as_str(), source)).collect();
         let mut kept = Vec::new();
         for (path, in_file) in &findings.into_iter().chunk_by(|finding| finding.path.clone()) {
-            let source = tree.source(&path).ok();
-            let comments = source.as_ref().map(excuse::comments).unwrap_or_default();
+            let source = read.get(path.as_str()).copied().map(Cow::Borrowed);
+            let source = source.or_else(|| tree.source(&path).ok().map(Cow::Owned));
+            let comments = source.as_deref().map(excuse::comments).unwrap_or_default();
             let is_excused = |finding: &Diagnostic| {
                 comments.iter().any(|comment| comment.covers(finding))
                     || (self.check.ignore.iter())
-                        .any(|excuse| excuse.covers(finding, source.as_ref()))
+                        .any(|excuse| excuse.covers(finding, source.as_deref()))
             };
             kept.extend(in_file.filter(|finding| finding.rule == INVALID || !is_excused(finding)));
         }
@@ -97,9 +103,8 @@ impl Config {
         };
 
         let mut unused = Vec::new();
-        let comments: Vec<_> = sources.par_iter().map(|source| excuse::comments(source)).collect();
-        for (source, comments) in sources.iter().zip(comments) {
-            for comment in comments {
+        for source in sources {
+            for comment in excuse::comments(source) {
                 let fault = if comment.has_reason && !comment.rule.is_empty() {
                     let help = "remove it, or move it directly above the line of the finding";
                     fault(&source.path, comment.rule, &|finding| comment.covers(finding), help)

@@ -3,15 +3,21 @@
 use std::collections::BTreeMap;
 
 use super::{Config, INVALID, Level, PathGlob, UNKNOWN_RULE};
-use crate::base::diagnostic::{Diagnostic, Rule, Severity};
+use crate::base::diagnostic::{Diagnostic, Rule, Severity, Source};
 use crate::base::tree::FileTree;
 
 impl Config {
     /// Applies the configured levels, drops what is excused or was found twice, and sorts by place.
     /// `tree` holds the files that the findings name.
-    pub(crate) fn settle(
+    pub(crate) fn settle(&self, tree: &dyn FileTree, findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        self.settle_with(tree, &[], findings)
+    }
+
+    /// The same, for a caller that has `read` some of those files.
+    pub(crate) fn settle_with(
         &self,
         tree: &dyn FileTree,
+        read: &[&Source],
         mut findings: Vec<Diagnostic>,
     ) -> Vec<Diagnostic> {
         let levels = Levels::new(self, &mut findings);
@@ -20,7 +26,7 @@ impl Config {
         });
         findings.sort_by(|a, b| order(a).cmp(&order(b)));
         findings.dedup_by(|a, b| order(a) == order(b));
-        self.without_excused(tree, findings)
+        self.without_excused(tree, read, findings)
     }
 
     /// A warning for each id in `[check]` for which `find` gives advice in place of a rule.

@@ -12,7 +12,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::fs;
 use crate::base::tree::{FileTree, Folder};
-use crate::model::catalog::Catalog;
+use crate::model::catalog::{Catalog, Module};
 use crate::model::config::Config;
 use crate::model::layout::{self, Layout, collection};
 use crate::model::records::Records;
@@ -83,7 +83,8 @@ impl Root {
 
     /// Applies the levels and the excuses of this root to findings about it.
     pub(crate) fn settle(&self, findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        self.config.settle(&*self.tree, findings)
+        let read = Vec::from_iter(self.catalog.modules().flat_map(Module::sources));
+        self.config.settle_with(&*self.tree, &read, findings)
     }
 
     /// Reads the other set-ups in the root, which are checked and never published.

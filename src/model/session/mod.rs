@@ -47,7 +47,7 @@ pub(crate) use layer::{FileSpan, Layer, LayerFile, LayerModule, Origin};
 pub(crate) use machine::Machine;
 use machine::ProjectState;
 pub(crate) use memory::InstructionsKind;
-pub(crate) use permissions::Permission;
+pub(crate) use permissions::{Permission, permission_lists};
 pub(crate) use policy::{Answer, Policy, Reason, Ruling, ToolCall};
 pub(crate) use programs::{Program, ProgramKind};
 pub(crate) use prompts::Prompt;

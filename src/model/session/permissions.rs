@@ -33,6 +33,13 @@ impl<'a> Permission<'a> {
     }
 }
 
+/// The lists of [`Session::permissions`]. Each has the rules of one file for one decision.
+pub(crate) fn permission_lists<'p, 'a>(
+    permissions: &'p [Permission<'a>],
+) -> impl Iterator<Item = &'p [Permission<'a>]> {
+    permissions.chunk_by(|a, b| a.decision == b.decision && a.at.file.is(b.at.file))
+}
+
 impl<'a> Session<'a> {
     /// The rules of the settings: those that deny, those that ask and those that allow.
     pub(crate) fn permissions(&self) -> Vec<Permission<'a>> {

@@ -1,7 +1,6 @@
 //! Skills, commands and agents, and which one wins where several have the same name.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -127,7 +126,7 @@ impl<'a> Session<'a> {
         // The layers run from the outermost folder inwards, and the innermost one wins.
         let prompts = self.files().rev().filter_map(|file| self.prompt(file, all_off.as_ref()));
         let mut prompts = prompts.sorted_by_key(Prompt::rank).collect_vec();
-        let (mut winners, mut skill_files) = (HashMap::new(), HashSet::new());
+        let (mut winners, mut skill_files) = (HashMap::default(), HashSet::default());
         prompts.retain(|prompt| {
             // Several plugins may share a skill's file, and it loads only once.
             let is_shareable = self.machine.is_some() && prompt.kind == Kind::Skill;

@@ -77,8 +77,8 @@ impl Outline {
         reader.finish()
     }
 
-    /// Whether parsing `text` could find a link, an image or a Mermaid block.
-    pub(crate) fn may_point(text: &str) -> bool {
+    /// Whether parsing `text` could find a Mermaid block, or a link or an image that is not on the web.
+    pub(crate) fn may_point(text: &str, dialect: Dialect) -> bool {
         let is_pointing_tag = |at: usize| {
             let mut names = ["a", "img", "source", "video", "audio"].into_iter();
             names.any(|name| {
@@ -88,10 +88,14 @@ impl Outline {
                 })
             })
         };
-        ["](", "]:", "mermaid"]
-            .iter()
-            .any(|mark| memmem::find(text.as_bytes(), mark.as_bytes()).is_some())
-            || memchr::memchr_iter(b'<', text.as_bytes()).any(is_pointing_tag)
+        let is_link = |at: usize| match text[at + 1..].split_at_checked(1) {
+            Some(("(", address)) => !address.starts_with("https://"),
+            next => matches!(next, Some((":", _))),
+        };
+        let bytes = text.as_bytes();
+        memchr::memchr_iter(b']', bytes).any(is_link)
+            || memmem::find(bytes, b"mermaid").is_some()
+            || dialect == Dialect::Readme && memchr::memchr_iter(b'<', bytes).any(is_pointing_tag)
     }
 
     /// The heading that opens the text.

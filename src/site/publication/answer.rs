@@ -20,7 +20,7 @@ pub(super) fn gather<'m, 'a>(map: &'m Sitemap<'a>) -> Vec<&'m Route<'a>> {
     let publication @ Publication { gathered, tree, repo, .. } = map.publication;
     let pointing = map.routes.par_iter().filter_map(|route| {
         let prose = route.prose.as_ref()?;
-        let may_point = Outline::may_point(prose.body) || matches!(route.page, Page::Diagram(_));
+        let may_point = prose.may_point() || matches!(route.page, Page::Diagram(_));
         may_point.then(|| (route, prose.outline()))
     });
     let pointing: Vec<_> = pointing.collect();

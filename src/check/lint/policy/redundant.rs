@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use itertools::Itertools;
 
 use super::any_code::lines_with_any_code;
@@ -13,7 +13,7 @@ use crate::base::json::Node;
 use crate::base::text::{count, one_line};
 use crate::model::claude::hook::Decision;
 use crate::model::claude::permission::{Index, PermissionRule};
-use crate::model::session::{LayerFile, Mode, Origin, Permission, Session};
+use crate::model::session::{LayerFile, Mode, Origin, Permission, Session, permission_lists};
 
 rules! {
     /// A settings file has permission rules that change nothing.
@@ -35,15 +35,13 @@ const CONTINUING_KEYWORDS: [&str; 7] = ["do", "done", "elif", "else", "esac", "f
 
 pub(super) fn check(session: &Session<'_>, permissions: &[Permission<'_>]) -> Vec<Diagnostic> {
     let has_gate = session.hooks().iter().any(|hook| hook.runs_built_in("bash-dispatch"));
-    let with_rules =
-        session.settings.in_force().filter(|file| file.get(&["permissions"]).is_some());
-    let findings = with_rules.filter_map(|file| {
+    let lists = permission_lists(permissions).collect_vec();
+    let findings = session.settings.in_force().filter_map(|file| {
         // Why each rule is redundant, by the start of its span.
         let mut redundant = BTreeMap::new();
-        for decision in [Decision::Allow, Decision::Ask, Decision::Deny] {
-            let list = (permissions.iter())
-                .filter(|listed| listed.decision == decision && listed.at.file.is(file));
-            let may_waive = has_gate && decision == Decision::Allow && file.origin == Origin::User;
+        for list in lists.iter().filter(|list| list[0].at.file.is(file)) {
+            let may_waive =
+                has_gate && list[0].decision == Decision::Allow && file.origin == Origin::User;
             for (listed, why) in in_list(session, list, may_waive) {
                 redundant.insert(listed.at.span.start, (listed, why));
             }
@@ -61,15 +59,15 @@ pub(super) fn check(session: &Session<'_>, permissions: &[Permission<'_>]) -> Ve
 /// The redundant rules of one list, each with the end of a sentence that says why.
 fn in_list<'p, 'a>(
     session: &Session<'a>,
-    list: impl Iterator<Item = &'p Permission<'a>>,
+    list: &'p [Permission<'a>],
     may_waive: bool,
 ) -> Vec<(&'p Permission<'a>, String)> {
-    let mut list = list.filter_map(|listed| Some((listed, listed.rule?))).collect_vec();
+    let mut list = list.iter().filter_map(|listed| Some((listed, listed.rule?))).collect_vec();
     // A pattern that starts with `!` makes the order of the list matter.
     if list.iter().any(|(_, rule)| rule.specifier.is_some_and(|text| text.starts_with('!'))) {
         return Vec::new();
     }
-    let (mut redundant, mut seen) = (Vec::new(), HashSet::default());
+    let (mut redundant, mut seen) = (Vec::new(), HashSet::with_capacity(list.len()));
     list.retain(|&(listed, rule)| {
         if listed.decision == Decision::Allow && is_leftover(rule) {
             redundant.push((listed, "is a piece of a loop or a condition".to_owned()));

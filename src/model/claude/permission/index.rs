@@ -1,6 +1,6 @@
 //! Looking rules up by their words, so that a long list need not be tried one by one.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 use itertools::Itertools;
 
 use super::PermissionRule;
@@ -23,7 +23,7 @@ impl<'a> Index<'a> {
 
     pub(crate) fn new(rules: impl Iterator<Item = PermissionRule<'a>>) -> Self {
         let (mut by_word, mut lengths) = (HashMap::<_, Vec<_>>::default(), [0; 128]);
-        let mut seen = HashSet::default();
+        let mut seen = HashSet::with_capacity(rules.size_hint().1.unwrap_or_default());
         for (position, rule) in rules.enumerate().filter(|&(_, rule)| seen.insert(rule)) {
             let crowd = |word: &&str| by_word.get(word).map_or(0, Vec::len);
             // `..` takes a word out of a path, so such a path has none.

@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Source, Span, rules, suggest};
 use crate::base::fs::{Confined, Optional};
 use crate::base::tree::{self, Entry, File, FileKind, FileTree};
 use crate::base::{json, private};
-use crate::model::catalog::{FileEntry, Module, ModuleFile, ModuleName};
+use crate::model::catalog::{FileEntry, Module, ModuleFile, ModuleName, TEST_FILES};
 use crate::model::claude::component::Component;
 
 rules! {
@@ -70,17 +70,21 @@ pub(super) fn read_manifest(
 pub(super) fn read_files(tree: &dyn FileTree, mut module: Module) -> Module {
     let mut reader = Files { tree, module: &module, linked: HashSet::new(), faults: Vec::new() };
     let declared = module.manifest.files.iter();
-    let files = declared.filter_map(|(path, entry)| reader.declared(path, entry)).collect();
+    let mut files = Vec::with_capacity(declared.len());
+    files.extend(declared.filter_map(|(path, entry)| reader.declared(path, entry)));
     let readme = reader.readme();
     let script = module.manifest.post_install.as_ref();
     let script = script.and_then(|path| reader.required(path, || module.span("postInstall")));
-    let undeclared = reader.undeclared();
+    let top = tree.list(&module.dir).unwrap_or_default();
+    let undeclared = reader.undeclared(&top);
     let Files { linked, faults, .. } = reader;
     module.faults.extend(faults);
     module.has_links = !linked.is_empty();
     (module.files, module.readme, module.undeclared) = (files, readme, undeclared);
     module.post_install = script.map(|script| script.bytes);
-    module.read_tests(tree, "".into());
+    if top.iter().any(|entry| TEST_FILES.contains(&entry.name.as_str())) {
+        module.read_tests(tree, "".into());
+    }
     module
 }
 
@@ -149,23 +153,26 @@ impl Files<'_> {
     }
 
     /// A file that a declared link leads to is installed through that link, so it is not listed.
-    fn undeclared(&self) -> Vec<Utf8PathBuf> {
+    /// `top` is the listing of the module's folder.
+    fn undeclared(&self, top: &[Entry]) -> Vec<Utf8PathBuf> {
         let dir = &self.module.dir;
-        let mut files = Vec::new();
-        for Entry { name, kind } in self.tree.list(dir).unwrap_or_default() {
-            if LOADED_FOLDERS.contains(&name.as_str()) {
-                let below = self.tree.walk(&dir.join(&name)).unwrap_or_default();
-                files.extend(below.into_iter().map(|file| Utf8Path::new(&name).join(file)));
-            }
-            if kind != FileKind::Folder {
-                files.push(name.into());
-            }
-        }
-        let is_linked = |path: &Utf8Path| {
-            !self.linked.is_empty() && self.linked.contains(&self.tree.real_path(path))
-                || self.tree.is_folder(path)
+        let is_file = |entry: &&Entry| match entry.kind {
+            FileKind::Link => !self.tree.is_folder(&dir.join(&entry.name)),
+            kind => kind == FileKind::File,
         };
-        files.retain(|path| !self.is_declared(path) && !is_linked(&dir.join(path)));
+        let at_top = top.iter().filter(is_file).map(|entry| Utf8PathBuf::from(&entry.name));
+        let folders = top.iter().filter(|entry| LOADED_FOLDERS.contains(&entry.name.as_str()));
+        let below = folders.flat_map(|Entry { name, .. }| {
+            let files = self.tree.walk(&dir.join(name)).unwrap_or_default();
+            files.into_iter().map(move |file| Utf8Path::new(name).join(file))
+        });
+        let mut files = Vec::from_iter(at_top.filter(|path| !self.is_declared(path)));
+        files.extend(
+            below.filter(|path| !self.is_declared(path) && !self.tree.is_folder(&dir.join(path))),
+        );
+        if !self.linked.is_empty() {
+            files.retain(|path| !self.linked.contains(&self.tree.real_path(&dir.join(path))));
+        }
         files
     }
 

@@ -5,10 +5,9 @@ mod redactor;
 mod route;
 mod sections;
 
-use std::borrow::Cow;
-use std::collections::HashMap;
-
 use camino::Utf8Path;
+use foldhash::{HashMap, HashMapExt};
+use std::borrow::Cow;
 use strum::VariantArray;
 
 use super::Publication;
@@ -63,7 +62,8 @@ impl<'a> Sitemap<'a> {
         routes.extend(own.into_iter().map(|page| document(None, page)));
         routes.push(Route::new(Page::NotFound, "404.html", "Page not found", None));
 
-        let (mut by_url, mut by_origin) = (HashMap::new(), HashMap::new());
+        let mut by_url = HashMap::with_capacity(routes.len());
+        let mut by_origin = HashMap::with_capacity(2 * routes.len());
         for (at, route) in routes.iter().enumerate() {
             by_url.entry(route.url.clone()).or_insert(at);
             let origins: &[&Utf8Path] = match route.page {

@@ -107,6 +107,11 @@ impl<'a> Prose<'a> {
         self.redacted.as_deref().unwrap_or(self.body)
     }
 
+    /// Whether the outline may hold something that has to be looked up or drawn.
+    pub(crate) fn may_point(&self) -> bool {
+        Outline::may_point(self.body, self.dialect)
+    }
+
     /// The outline of [`Self::text`].
     pub(crate) fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| Outline::read(self.text(), self.dialect))

@@ -8,7 +8,6 @@ use strum::VariantArray;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::url_path;
 use crate::model::catalog::{Module, ModuleFile};
-use crate::site::markdown::Outline;
 use crate::site::publication::sitemap::published_path;
 use crate::site::publication::verify::CLASH;
 use crate::site::publication::{Endpoint, Page, Publication, Sitemap, Target};
@@ -62,7 +61,7 @@ pub(super) fn all<'a>(map: &Sitemap<'a>) -> BTreeMap<String, SiteEntry<'a>> {
             _ => {}
         }
         entries.push((route.markdown(), SiteEntry::Page(at, PageFormat::Markdown)));
-        let prose = route.prose.iter().filter(|prose| Outline::may_point(prose.body));
+        let prose = route.prose.iter().filter(|prose| prose.may_point());
         for image in prose.flat_map(|prose| &prose.outline().links).filter(|link| link.is_image) {
             if let Some(Target::Image(path)) = map.image(route, &image.destination) {
                 entries.push((media_path(&path), SiteEntry::Copy(path)));
