@@ -10,7 +10,7 @@ use crate::base::shell::{self, Quoting};
 use crate::base::text::{self, Spanned};
 use crate::model::claude::folder::FolderKind;
 use crate::model::claude::{plugin, settings};
-use crate::site::markdown;
+use crate::site::markdown::{self, Dialect, Outline};
 
 /// Which paths move, and where to.
 #[derive(Clone, Copy)]
@@ -107,7 +107,8 @@ pub(super) fn server(text: &str, moved: Move<'_>) -> String {
 
 /// The relative path of each link and image in Markdown or in its HTML.
 pub(super) fn link_paths(text: &str) -> impl Iterator<Item = Spanned<'_>> {
-    let destinations = markdown::destinations(text).into_iter();
+    let may_point = Outline::may_point(text, Dialect::Readme);
+    let destinations = may_point.then(|| markdown::destinations(text)).into_iter().flatten();
     let paths = destinations.filter_map(|url| url.split(|c| matches!(c, '#' | '?')).next());
     paths.filter(|path| {
         !path.is_empty() && !path.contains(':') && !path.starts_with(['/', '~', '$'])

@@ -101,7 +101,10 @@ impl Declaration {
             let was = self.lock.as_ref().and_then(|lock| lock.modules.get(&name));
             if let Some(own) = collections[source].notes(module.name.as_str()) {
                 // A lock of release 0.1.0 has the hash of a plugin without its companions.
-                let stored = was.filter(|&was| *was == lock::content_hash(module, &own.companions));
+                let is_older = |was: &&String| {
+                    **was != hash && **was == lock::content_hash(module, &own.companions)
+                };
+                let stored = was.filter(is_older);
                 hash = stored.cloned().unwrap_or(hash);
                 conversions.insert(module.name.to_string(), Ok(own.clone()));
             }

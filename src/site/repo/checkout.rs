@@ -76,6 +76,9 @@ impl Repo {
 
     /// Whether `other` would give the same answers, so that those of this one can be kept.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
+        // `serve` waits for both answers after every save, so git is asked side by side.
+        let (head, origin) = rayon::join(|| self.head(), || self.git.origin());
+        self.origin.get_or_init(|| head.and(origin));
         (self.head(), self.forge(), &self.paths) == (other.head(), other.forge(), &other.paths)
     }
 
