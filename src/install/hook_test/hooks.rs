@@ -15,10 +15,6 @@ pub(super) fn why_none_run(session: &Session<'_>) -> Option<FailureReason> {
             format!("{place}: {why}, so Claude Code ignores the file and its hooks")
         }));
     }
-    if session.is_rejected {
-        let help = "`ccgm check` shows why";
-        return Some(FailureReason::new("Claude Code rejects the plugin, so no hook runs", help));
-    }
     let cause = session.hooks_switch(Origin::Project)?;
     Some(FailureReason::new(
         format!("{}, which switches every hook off", cause.reason),

@@ -94,7 +94,7 @@ impl<'a> Suite<'a> {
             Ok(plan) => plan,
             Err(reasons) => return Ok(verdict.not_run(reasons)),
         };
-        let session = Session::of_plans([&plan]).unless_rejected();
+        let session = Session::of_plans([&plan]);
         if let Some(reason) = hooks::why_none_run(&session) {
             return Ok(verdict.not_run(vec![reason]));
         }

@@ -66,7 +66,7 @@ pub(crate) struct Session<'a> {
     /// What the user has approved. Without it, the folder is taken to be trusted.
     state: Option<&'a ProjectState>,
     /// Whether its only module is a plugin that the client rejects.
-    pub(crate) is_rejected: bool,
+    is_rejected: bool,
 }
 
 impl<'a> Session<'a> {

@@ -190,4 +190,15 @@ proptest! {
             outline.rewrite(&text, |_| None);
         }
     }
+
+    #[test]
+    fn a_text_that_cannot_point_links_only_to_the_web(
+        text in r#"(\[a\]|\(|\)|https://x|b\.md|:|<a href=b>|<|>|!| |\n){0,12}"#,
+    ) {
+        for dialect in [Dialect::Readme, Dialect::Prompt] {
+            let links = Outline::read(&text, dialect).links;
+            let is_on_web = links.iter().all(|link| link.destination.starts_with("https://"));
+            prop_assert!(is_on_web || Outline::may_point(&text, dialect));
+        }
+    }
 }

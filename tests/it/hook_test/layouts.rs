@@ -130,7 +130,7 @@ fn a_hook_of_a_plugin_that_the_client_rejects_does_not_pass() {
     let sandbox = plugin(json!({ "command": "echo hello" }), &saying("hello"));
     assert_passes(&sandbox, 1);
     sandbox.file(".claude-plugin/plugin.json", r#"{"name": "p", "agents": ["./hooks/"]}"#);
-    assert_fails(&sandbox, "Claude Code rejects the plugin");
+    assert_fails(&sandbox, "Claude Code rejects the whole plugin");
 }
 
 #[test]
