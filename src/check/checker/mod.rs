@@ -50,9 +50,9 @@ pub(crate) fn unpublished(root: &Root, catalog: &Catalog) -> (Vec<Diagnostic>, C
 }
 
 fn modules(root: &Root, catalog: &Catalog, cache: &lint::Cache) -> Vec<Diagnostic> {
-    let (linted, compared) = rayon::join(
+    let ((declared, compared), linted) = rayon::join(
+        || (catalog.check(&root.config), repository::check(catalog, &*root.tree, &root.path)),
         || lint::check(catalog, cache),
-        || repository::check(catalog, &*root.tree, &root.path),
     );
-    [catalog.check(&root.config), linted, compared].concat()
+    [declared, linted, compared].concat()
 }

@@ -45,12 +45,11 @@ pub(crate) const CROSS_MODULE_RULES: &[&[&Rule]] =
 /// Every finding about a repository's modules, alone and as they are installed together.
 pub(crate) fn check(catalog: &Catalog, cache: &Cache) -> Vec<Diagnostic> {
     let installers = references::Installers::new(catalog);
-    let in_files = || {
-        let mut findings = check_files_with(&installers, cache);
-        findings.extend(catalog.modules().flat_map(|module| launch::check(module, &installers)));
-        findings
+    let in_sessions = || {
+        let launches = catalog.modules().flat_map(|module| launch::check(module, &installers));
+        [launches.collect(), together::check(catalog)].concat()
     };
-    let (in_sessions, in_files) = rayon::join(|| together::check(catalog), in_files);
+    let (in_sessions, in_files) = rayon::join(in_sessions, || check_files_with(&installers, cache));
     [in_files, in_sessions].concat()
 }
 

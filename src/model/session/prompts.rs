@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Cause, LayerFile, Origin, Session, Status, tokens};
+use super::{Cause, LayerFile, Origin, Session, Setting, Status, tokens};
 use crate::base::fs;
 use crate::base::text::first_chars;
 use crate::model::claude::agent;
@@ -122,9 +122,13 @@ impl<'a> Session<'a> {
 
     /// The prompts with their statuses, as if the listing had no budget.
     fn ranked_prompts(&self) -> Vec<Prompt<'a>> {
-        let all_off = self.why_nothing_loads();
+        let shared = PromptSettings {
+            all_off: self.why_nothing_loads(),
+            overrides: self.settings.all(&["skillOverrides"]).collect(),
+            max_description_chars: self.max_description_chars(),
+        };
         // The layers run from the outermost folder inwards, and the innermost one wins.
-        let prompts = self.files().rev().filter_map(|file| self.prompt(file, all_off.as_ref()));
+        let prompts = self.files().rev().filter_map(|file| shared.prompt(file));
         let mut prompts = prompts.sorted_by_key(Prompt::rank).collect_vec();
         let (mut winners, mut skill_files) = (HashMap::default(), HashSet::default());
         prompts.retain(|prompt| {
@@ -153,19 +157,30 @@ impl<'a> Session<'a> {
         }
         self.ranked_prompts().into_iter().filter(|prompt| wanted(prompt.file)).collect()
     }
+}
 
-    fn prompt(&self, file: LayerFile<'a>, all_off: Option<&Cause<'a>>) -> Option<Prompt<'a>> {
+/// What a session's settings say about every prompt.
+struct PromptSettings<'a> {
+    all_off: Option<Cause<'a>>,
+    /// Each file's `skillOverrides`, from the weakest to the strongest.
+    overrides: Vec<Setting<'a>>,
+    max_description_chars: usize,
+}
+
+impl<'a> PromptSettings<'a> {
+    fn prompt(&self, file: LayerFile<'a>) -> Option<Prompt<'a>> {
         let (kind, name) = (file.file.kind()?, file.file.client_name()?);
         let (front, is_agent) = (&file.file.front_matter, kind == Kind::Agent);
         let is_adjustable = !is_agent && file.origin != Origin::Plugin;
-        let setting = self.settings.get(&["skillOverrides", &name]).filter(|_| is_adjustable);
+        let own = |all: &Setting<'a>| Some(Setting { node: all.node.get(&name)?, ..*all });
+        let setting = self.overrides.iter().rev().find_map(own).filter(|_| is_adjustable);
         let visibility = setting.and_then(|setting| setting.node.as_str());
         // A plugin's agent loads whatever its front matter lacks.
         let can_be_skipped = is_agent && file.origin != Origin::Plugin;
         let fault = can_be_skipped.then(|| agent::faults(front).into_iter().next()).flatten();
         let status = if let Some(fault) = fault {
             Status::Dropped(Cause::new(fault.reason, Some(file.whole())))
-        } else if let Some(cause) = all_off {
+        } else if let Some(cause) = &self.all_off {
             Status::Disabled(cause.clone())
         } else if visibility == Some("off") {
             let at = setting.map(|setting| setting.at());
@@ -176,7 +191,7 @@ impl<'a> Session<'a> {
         let is_user_only =
             front.flag("disable-model-invocation") || visibility == Some("user-invocable-only");
         let max_description_chars =
-            if visibility == Some("name-only") { 0 } else { self.max_description_chars() };
+            if visibility == Some("name-only") { 0 } else { self.max_description_chars };
         Some(Prompt {
             is_for_user: !is_agent
                 && front.fields.get("user-invocable") != Some(&Value::Bool(false)),

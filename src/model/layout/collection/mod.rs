@@ -52,7 +52,8 @@ fn assemble(
 ) -> Catalog {
     let mut catalog = Catalog::default();
     let folders = visible_names(tree, "modules", &mut catalog.faults);
-    let loaded: Vec<_> = folders.par_iter().map(|folder| read(folder)).collect();
+    // Modules differ a hundredfold in size, so each is a job of its own.
+    let loaded: Vec<_> = folders.par_iter().with_max_len(1).map(|folder| read(folder)).collect();
     for (folder, module) in folders.into_iter().zip(loaded) {
         match module {
             Ok(module) => catalog.extend(module),

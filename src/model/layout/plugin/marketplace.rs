@@ -65,7 +65,10 @@ pub(in crate::model::layout) fn read_into(
     if tree.exists(plugin::MANIFEST.into()) && local.iter().all(|(folder, _)| folder != "") {
         local.push((Utf8PathBuf::new(), None));
     }
-    let plugins = local.par_iter().map(|(dir, entry)| super::read(tree, dir, *entry, root_name));
+    let plugins = local
+        .par_iter()
+        .with_max_len(1)
+        .map(|(dir, entry)| super::read(tree, dir, *entry, root_name));
     let mut plugins: Vec<_> = plugins.collect();
     excuse_loaded(&mut plugins);
     plugins

@@ -102,8 +102,9 @@ pub(super) fn logo<'m>(map: &'m Sitemap<'_>) -> Result<Option<Target<'m>>, Diagn
 /// share a path only if an author has named a folder like a file, or a file like a folder.
 pub(super) fn may_have_faults(publication: &Publication) -> bool {
     let Publication { root, catalog, pages, .. } = publication;
-    let in_dotted_folder =
-        |path: &Utf8Path| path.iter().rev().skip(1).any(|folder| folder.rfind('.') > Some(0));
+    let in_dotted_folder = |path: &Utf8Path| {
+        path.as_str().rsplit('/').skip(1).any(|folder| folder.rfind('.') > Some(0))
+    };
     let mut files = catalog.modules().flat_map(|module| &module.files);
     root.config.site.logo.is_some()
         || pages.documents().any(|page| page.name().contains('.'))
