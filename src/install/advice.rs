@@ -15,7 +15,7 @@ use crate::check::doctor::repeats;
 use crate::check::lint::combination;
 use crate::model::catalog::Scope;
 use crate::model::claude::command::CommandLine;
-use crate::model::claude::component::Component;
+use crate::model::claude::component::{Component, Kind};
 use crate::model::claude::{mcp, settings};
 use crate::model::session::launch::{self, MachineView, Presence, View};
 use crate::model::session::{Layer, LayerModule, Machine, Origin, Session, Status};
@@ -74,20 +74,25 @@ pub(crate) fn afterwards(
 struct Future<'p> {
     /// By absolute path.
     changes: HashMap<Utf8PathBuf, &'p TargetChange>,
+    /// The real paths of the folders that change.
+    folders: Vec<Utf8PathBuf>,
 }
 
 impl<'p> Future<'p> {
     fn of(all: &'p [Proposal<'_>]) -> Self {
-        let changes = all.iter().flat_map(|Proposal { folder, report, .. }| {
-            let dir = fs::resolve(&folder.dir);
+        let folders = all.iter().map(|proposal| fs::resolve(&proposal.folder.dir)).collect_vec();
+        let changes = all.iter().zip(&folders).flat_map(|(Proposal { report, .. }, dir)| {
             report.changes.iter().map(move |change| (dir.join(&change.target), change))
         });
-        Self { changes: changes.collect() }
+        Self { changes: changes.collect(), folders }
     }
 
     fn change(&self, path: &Utf8Path) -> Option<&'p TargetChange> {
         let linked = || {
             let claude_folder = path.ancestors().find(|folder| folder.ends_with(".claude"))?;
+            if self.folders.iter().any(|real| real == claude_folder) {
+                return None;
+            }
             self.changes
                 .get(&fs::resolve(claude_folder).join(path.strip_prefix(claude_folder).ok()?))
         };
@@ -120,8 +125,9 @@ impl<'p> Future<'p> {
     fn layer(&self, Proposal { folder, report, .. }: &Proposal<'_>) -> Layer {
         let dir = fs::resolve(&folder.dir);
         let added = report.changes.iter().filter(|change| !change.replaces());
-        let names =
-            added.filter_map(|change| Component::at(&change.target)).map(|found| found.name);
+        let components = added.filter_map(|change| Component::at(&change.target));
+        let invoked = components.filter(|found| matches!(found.kind, Kind::Skill | Kind::Command));
+        let names = invoked.map(|found| found.name);
         let pairs = names.unique().filter_map(|name| {
             let pair = [format!("skills/{name}/SKILL.md"), format!("commands/{name}.md")];
             let exists =

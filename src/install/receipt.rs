@@ -1,7 +1,7 @@
 //! The receipt, `.ccgm-manifest.json`: what ccgm put into a folder and what was there before. An
 //! update compares it with the collection and with the folder, and `uninstall` needs nothing else.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
@@ -152,7 +152,7 @@ pub(super) struct RecordedFragment {
 }
 
 /// The files and the settings that one module has put into a folder, by target.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Contribution<'a> {
     pub(super) files: Vec<(&'a Confined, &'a Fingerprint)>,
     pub(super) fragments: Vec<(&'a Confined, &'a Value)>,
@@ -226,15 +226,22 @@ impl Receipt {
         dangling.filter_map(|(_, owned)| owned.module.clone()).collect()
     }
 
-    pub(super) fn contribution(&self, name: &str) -> Contribution<'_> {
-        let is_own = |module: &Option<String>| module.as_deref() == Some(name);
-        let files = self.owned.iter().filter(|(_, owned)| is_own(&owned.module));
-        let fragments = self.merged.iter().flat_map(|(target, merged)| {
-            let own = merged.fragments.iter().filter(|fragment| is_own(&fragment.module));
-            own.map(move |fragment| (target, &fragment.value))
-        });
-        let files = files.map(|(target, owned)| (target, &owned.fingerprint));
-        Contribution { files: files.collect(), fragments: fragments.collect() }
+    /// By the module's name. One that has put nothing into the folder is left out.
+    pub(super) fn contributions(&self) -> HashMap<&str, Contribution<'_>> {
+        let mut all = HashMap::<_, Contribution<'_>>::new();
+        for (target, owned) in &self.owned {
+            if let Some(module) = owned.module.as_deref() {
+                all.entry(module).or_default().files.push((target, &owned.fingerprint));
+            }
+        }
+        for (target, merged) in &self.merged {
+            for fragment in &merged.fragments {
+                if let Some(module) = fragment.module.as_deref() {
+                    all.entry(module).or_default().fragments.push((target, &fragment.value));
+                }
+            }
+        }
+        all
     }
 
     /// Every path that ccgm wrote to.

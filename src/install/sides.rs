@@ -55,8 +55,10 @@ fn modules(
     scope: Scope,
     read: impl Fn(&Confined) -> Option<File> + Sync,
 ) -> Vec<Module> {
+    let contributions = receipt.contributions();
     let module = |name: &String| {
-        let Contribution { files, fragments } = receipt.contribution(name);
+        let Contribution { files, fragments } =
+            contributions.get(name.as_str()).cloned().unwrap_or_default();
         let whole = files
             .into_iter()
             .filter_map(|(target, _)| module_file(name, target, read(target)?, false));

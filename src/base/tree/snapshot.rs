@@ -19,9 +19,15 @@ pub(crate) trait LazyBytes: std::fmt::Debug + Send + Sync {
     fn bytes(&self) -> io::Result<Vec<u8>>;
 }
 
+impl LazyBytes for &[u8] {
+    fn bytes(&self) -> io::Result<Vec<u8>> {
+        fs::ensure_within_limit(self.len() as u64).map(|()| self.to_vec())
+    }
+}
+
 impl LazyBytes for Vec<u8> {
     fn bytes(&self) -> io::Result<Vec<u8>> {
-        fs::ensure_within_limit(self.len() as u64).map(|()| self.clone())
+        LazyBytes::bytes(&self.as_slice())
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use camino::Utf8Path;
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -82,10 +81,13 @@ impl Changes {
     pub(super) fn between(old: &Inventory<'_>, new: &Inventory<'_>, length: ReviewLength) -> Self {
         let keys = old.items.keys().merge(new.items.keys()).dedup().collect_vec();
         let rules = [old, new].map(RuleIndex::new);
-        let mut changes: Vec<_> = keys
-            .into_par_iter()
-            .filter_map(|key| ItemChange::of(key, [old, new], &rules))
-            .collect();
+        let changes_of = |keys: &[&ItemKey]| {
+            keys.iter().filter_map(|key| ItemChange::of(key, [old, new], &rules)).collect_vec()
+        };
+        // Finding the files that commands reach takes longest, so that starts first.
+        let (others, files) = keys.split_at(keys.partition_point(|key| key.kind < ItemKind::File));
+        let (of_files, mut changes) = rayon::join(|| changes_of(files), || changes_of(others));
+        changes.extend(of_files);
         join_lookalikes(&mut changes);
         // Reformatting moves the estimate a little, and is no change.
         let tokens = match changes[..] {

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::file::WholeFile;
 use super::reach::{Reachable, Runnable, RunnableForm};
 use super::settings;
-use crate::base::tree::Memory;
+use crate::base::tree::Snapshot;
 use crate::model::config;
 use crate::model::session::{LayerFile, Session, Status};
 
@@ -225,9 +225,9 @@ impl<'a> Inventory<'a> {
 
     fn reach_installed(&self) -> &Reachable {
         self.reach_installed.get_or_init(|| {
-            let mut folder = Memory::default();
+            let mut folder = Snapshot::default();
             for file in self.items.values().filter_map(|item| item.file) {
-                folder.add_file(file.target, file.bytes.to_vec(), file.executable);
+                folder.add_file(file.target, file.bytes, file.executable);
             }
             Reachable::of(&folder, self.commands())
         })

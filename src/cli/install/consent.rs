@@ -77,8 +77,8 @@ impl Consent {
         review: impl FnOnce() + Send,
     ) -> Result<bool> {
         let show = || {
-            review();
-            self.show_all(env, proposals);
+            let ((), advice) = rayon::join(review, || advice_on(proposals, env));
+            self.show_all(env, proposals, advice);
         };
         let has_changes = proposals.iter().any(|proposal| !proposal.report.changes.is_empty());
         let intrusions = proposals.iter().flat_map(|proposal| &proposal.report.intrusions);
@@ -127,12 +127,9 @@ impl Consent {
         Ok(())
     }
 
-    fn show_all(&self, env: &Env, proposals: &[Proposal<'_>]) {
-        let machine = env.machine(&env.cwd).ok();
-        for proposal in proposals {
+    fn show_all(&self, env: &Env, proposals: &[Proposal<'_>], advice: Vec<Vec<String>>) {
+        for (proposal, advice) in proposals.iter().zip(advice) {
             self.show(proposal);
-            let advice =
-                machine.iter().flat_map(|machine| advice::afterwards(proposal, proposals, machine));
             proposal.report.warnings.iter().cloned().chain(advice).for_each(warn);
             for (heading, diff) in proposal.missed_changes(&folders::fetcher(env)) {
                 outln!("{heading}");
@@ -186,6 +183,13 @@ impl Consent {
             .filter(|change| has_diff(change.verb))
             .for_each(|change| print_diff(&change.diff()));
     }
+}
+
+/// For each proposal, what will not work as meant afterwards.
+fn advice_on(proposals: &[Proposal<'_>], env: &Env) -> Vec<Vec<String>> {
+    let machine = env.machine(&env.cwd).ok();
+    let advice = |proposal| Some(advice::afterwards(proposal, proposals, machine.as_ref()?));
+    proposals.iter().map(|proposal| advice(proposal).unwrap_or_default()).collect()
 }
 
 /// Where no question follows, the new files are staged while the change is described. Nothing is

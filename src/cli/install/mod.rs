@@ -88,6 +88,8 @@ impl Args {
         }
         let scope = if scopes == ScopeSelection::Project { Scope::Project } else { Scope::Global };
         let collection = &Collection::fetch(origin, &fetcher, scope)?;
+        // The process ends soon, so a second owner saves the time of freeing the modules.
+        std::mem::forget(collection.catalog.clone());
         let opened = consent.open(&folders::of(env, scopes, &env.cwd)?)?;
         let link = (self.link || self.copy || self.preset.is_some()).then_some(self.link);
         let mut request =

@@ -1,7 +1,7 @@
 //! The one path behind `install`, `add`, `remove` and `update`: resolve, review, ask, and change the
 //! folders in one transaction.
 
-use std::mem::take;
+use std::mem::{ManuallyDrop, take};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -91,7 +91,8 @@ impl SyncOptions {
         let review_all = || {
             for (proposal, length) in proposals.iter().zip(lengths) {
                 if !goal.is_reviewed && !proposal.report.changes.is_empty() {
-                    let sides = proposal.sides();
+                    // The process ends soon, so freeing the modules would only delay that.
+                    let sides = ManuallyDrop::new(proposal.sides());
                     let [before, after] =
                         sides.each_ref().map(|side| Plan { modules: side.iter().collect() });
                     review(&before, &after, proposal.folder.scope, length);

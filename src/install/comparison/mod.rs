@@ -179,10 +179,11 @@ impl<'f> Comparison<'f> {
     /// Notes each module that gives way to a different one of the same name from another source.
     fn note_displaced_modules(&mut self) {
         let Some(previous) = &self.previous else { return };
+        let (before, after) = (previous.contributions(), self.receipt.contributions());
         for (name, was) in &previous.installed {
             let now = self.receipt.installed.get(name);
             if now.is_some_and(|now| now.source != was.source)
-                && previous.contribution(name) != self.receipt.contribution(name)
+                && before.get(name.as_str()) != after.get(name.as_str())
             {
                 self.report
                     .intrusions

@@ -20,7 +20,7 @@ use crate::model::claude::command::is_script;
 use crate::model::claude::interpreter::Interpreter;
 use runnable::{PYTHON, RunStep, TASK_RUNNERS};
 pub(super) use runnable::{Runnable, RunnableForm};
-use starts::StartFolders;
+use starts::{Listings, StartFolders};
 
 const PACKAGE: &str = "package.json";
 const IMPORT_WORDS: [&str; 7] =
@@ -60,8 +60,9 @@ impl Reachable {
     pub(super) fn of(tree: &dyn FileTree, commands: Vec<Runnable>) -> Self {
         let (followed, expanded, reach) = Default::default();
         let mut search = ReachSearch { tree, pending: commands, followed, expanded, reach };
+        let mut listings = Listings::default();
         while let Some(code) = search.pending.pop() {
-            search.read(&code);
+            search.read(&code, &mut listings);
         }
         search.reach
     }
@@ -82,9 +83,9 @@ struct ReachSearch<'a> {
 }
 
 impl ReachSearch<'_> {
-    fn read(&mut self, code: &Runnable) {
+    fn read(&mut self, code: &Runnable, listings: &mut Listings) {
         let steps = code.steps();
-        let starts = StartFolders::of(self.tree, &code.file, &steps);
+        let starts = StartFolders::of(self.tree, listings, &code.file, &steps);
         if LISTS_MODULES.iter().any(|name| code.text.contains(name)) {
             self.add_neighbours(code);
         }
@@ -215,8 +216,11 @@ impl ReachSearch<'_> {
     /// A script can import any file of its language beside it. In Python, such a file even takes
     /// the place of a standard module.
     fn add_neighbours(&mut self, script: &Runnable) {
-        let endings = script.endings();
-        for path in self.files_in(script.file.parent().unwrap_or(&script.file)) {
+        let (folder, endings) = (script.file.parent().unwrap_or(&script.file), script.endings());
+        if !self.expanded.insert(format!("{folder}/ {endings:?}")) {
+            return;
+        }
+        for path in self.files_in(folder) {
             let package = path.join("__init__.py");
             if path.extension().is_some_and(|ending| endings.contains(&ending)) {
                 self.reach.files.insert(path);

@@ -1,25 +1,37 @@
 //! The folders that a path in one script may start at.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::runnable::RunStep;
 use crate::base::fs;
 use crate::base::tree::FileTree;
 
+/// The folders that have been listed for any script. Many scripts lie in one folder.
+#[derive(Default)]
+pub(super) struct Listings {
+    listed: HashSet<Utf8PathBuf>,
+    /// The folders that have an entry of each name. Most words of a script are in none.
+    holders: HashMap<String, Vec<Utf8PathBuf>>,
+}
+
 pub(super) struct StartFolders<'a> {
     tree: &'a dyn FileTree,
     folders: IndexSet<Utf8PathBuf>,
-    /// The folders that have an entry of each name. Most words of a script are in none.
-    holders: HashMap<String, Vec<Utf8PathBuf>>,
+    listings: &'a mut Listings,
 }
 
 impl<'a> StartFolders<'a> {
     /// The folders above `file`, and those that its steps name, as `cd tools` and
     /// `join("tools", "lib")` do.
-    pub(super) fn of(tree: &'a dyn FileTree, file: &Utf8Path, steps: &[RunStep]) -> Self {
-        let mut starts = Self { tree, folders: IndexSet::new(), holders: HashMap::default() };
+    pub(super) fn of(
+        tree: &'a dyn FileTree,
+        listings: &'a mut Listings,
+        file: &Utf8Path,
+        steps: &[RunStep],
+    ) -> Self {
+        let mut starts = Self { tree, folders: IndexSet::new(), listings };
         let above_root = (1..).map(|up| Utf8PathBuf::from_iter(std::iter::repeat_n("..", up)));
         let above_root = above_root.take_while(|folder| tree.is_folder(folder));
         let above = file.ancestors().skip(1).map(Utf8Path::to_owned).chain(above_root);
@@ -43,16 +55,23 @@ impl<'a> StartFolders<'a> {
     }
 
     fn add(&mut self, folder: Utf8PathBuf) {
-        if self.folders.insert(folder.clone()) {
+        if self.listings.listed.insert(folder.clone()) {
             for entry in self.tree.list(&folder).into_iter().flatten() {
-                self.holders.entry(entry.name).or_default().push(folder.clone());
+                self.listings.holders.entry(entry.name).or_default().push(folder.clone());
             }
         }
+        self.folders.insert(folder);
+    }
+
+    /// Those of the folders that have an entry of this name.
+    fn holders(&self, name: &str) -> impl Iterator<Item = &Utf8PathBuf> {
+        let anywhere = self.listings.holders.get(name).into_iter().flatten();
+        anywhere.filter(|&folder| self.folders.contains(folder))
     }
 
     /// Whether a path that starts with `module` may exist, whatever follows that.
     pub(super) fn may_hold(&self, module: &str, endings: &[&str]) -> bool {
-        let is_held = |name: &str| self.holders.contains_key(name);
+        let is_held = |name: &str| self.holders(name).next().is_some();
         !module.starts_with(char::is_alphanumeric)
             || module.contains(".claude")
             || module.split('/').next().is_some_and(is_held)
@@ -61,7 +80,7 @@ impl<'a> StartFolders<'a> {
 
     /// What `word` leads to from each folder. A variable at its start may stand for any of them.
     pub(super) fn existing(&self, word: &str) -> Vec<Utf8PathBuf> {
-        if !word.contains('/') && !word.starts_with('.') && !self.holders.contains_key(word) {
+        if !word.contains('/') && !word.starts_with('.') && self.holders(word).next().is_none() {
             return Vec::new();
         }
         let rest = match word.split_once('/') {
@@ -74,7 +93,7 @@ impl<'a> StartFolders<'a> {
         for path in [rest].into_iter().chain(in_claude_folder) {
             let folders: Vec<_> = match path.split('/').next().unwrap_or(path) {
                 "." | ".." => self.folders.iter().collect(),
-                first => self.holders.get(first).into_iter().flatten().collect(),
+                first => self.holders(first).collect(),
             };
             found.extend(folders.into_iter().map(|folder| fs::normalize(&folder.join(path))));
         }
