@@ -1,9 +1,11 @@
 //! File access whose errors name the path, whose reads cannot hang and whose writes are atomic.
 
 mod confined;
+mod flush;
 
 use std::fs::{File, Metadata, Permissions};
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
@@ -13,6 +15,8 @@ use rustix::fs::OFlags;
 use rustix::io::{Errno, retry_on_intr};
 
 pub(crate) use confined::Confined;
+use flush::flush_fully;
+pub(crate) use flush::{flush, flush_new};
 
 /// The largest file that is read into memory.
 pub(crate) const MAX_FILE_BYTES: u64 = 32 << 20;
@@ -78,10 +82,11 @@ pub(crate) fn read_with_metadata(real: impl AsRef<Path>) -> Result<(Vec<u8>, Met
     Ok((bytes.at("read", real.as_ref().to_string_lossy().as_ref().into())?, metadata))
 }
 
-/// Like [`read_with_metadata`], if the file can be read and its path has no link in it. That saves
-/// a call of [`resolve`]. Only Linux can tell, so elsewhere the answer is always `None`.
-pub(crate) fn read_without_links(path: &Utf8Path) -> Option<(Vec<u8>, Metadata)> {
-    let file = open_without_links(path, OFlags::RDONLY | OFlags::NONBLOCK)?;
+/// Like [`read_with_metadata`], if the file can be read and its `path` from the open `folder` has
+/// no link in it. That saves a call of [`resolve`]. Only Linux can tell, so elsewhere the answer is
+/// always `None`.
+pub(crate) fn read_without_links(folder: &File, path: &Utf8Path) -> Option<(Vec<u8>, Metadata)> {
+    let file = open_without_links(folder, path, OFlags::RDONLY | OFlags::NONBLOCK)?;
     let metadata = file.metadata().ok().filter(Metadata::is_file)?;
     log::debug!("reading {path}");
     Some((read_open(&file, metadata.len()).ok()?, metadata))
@@ -246,50 +251,6 @@ pub(crate) fn write_new(path: &Utf8Path, bytes: &[u8], mode: u32) -> Result<()> 
     written.inspect_err(|_| drop(std::fs::remove_file(path))).at("write", path)
 }
 
-/// Waits until these files and folders are on the disk. One that does not exist is passed over.
-pub(crate) fn flush(paths: impl IntoIterator<Item = impl AsRef<Utf8Path>>) -> Result<()> {
-    let paths = Vec::from_iter(paths);
-    #[cfg(target_os = "linux")]
-    let mut devices = std::collections::HashSet::new();
-    for path in paths.iter().map(AsRef::as_ref) {
-        let Some(file) = File::open(path).at("flush", path).optional()? else { continue };
-        // Flushing a whole file system is several times faster than flushing many files in turn,
-        // but it also waits for what other programs have written.
-        let flushed = match paths.len() {
-            #[cfg(target_os = "linux")]
-            9.. if !devices.insert(rustix::fs::fstat(&file).map_or(0, |stat| stat.st_dev)) => {
-                Ok(())
-            }
-            #[cfg(target_os = "linux")]
-            9.. => unless_unsupported(rustix::fs::syncfs(&file)),
-            1 => flush_fully(&file),
-            _ => unless_unsupported(rustix::fs::fsync(&file)),
-        };
-        flushed.at("flush", path)?;
-    }
-    Ok(())
-}
-
-/// On macOS this also empties the drive's cache, which is too slow to do for each of many files.
-fn flush_fully(file: &File) -> io::Result<()> {
-    #[cfg(target_os = "macos")]
-    if rustix::fs::fcntl_fullfsync(file).is_ok() {
-        return Ok(());
-    }
-    unless_unsupported(rustix::fs::fsync(file))
-}
-
-/// Some file systems, such as an SMB share, cannot flush a folder or cannot flush at all. They have
-/// still taken the data, unlike one that reports a full or a failing disk.
-fn unless_unsupported(flushed: rustix::io::Result<()>) -> io::Result<()> {
-    const UNSUPPORTED: [Errno; 6] =
-        [Errno::INVAL, Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOSYS, Errno::NOTTY, Errno::BADF];
-    match flushed {
-        Err(error) if !UNSUPPORTED.contains(&error) => Err(error.into()),
-        _ => Ok(()),
-    }
-}
-
 /// Waits for an exclusive lock on an existing file or folder, held until the result is dropped.
 pub(crate) fn lock(path: &Utf8Path) -> Result<File> {
     let file = File::open(path).at("lock", path)?;
@@ -339,23 +300,23 @@ pub(crate) fn resolve(path: &Utf8Path) -> Utf8PathBuf {
     }
     // Linux can tell this in one system call, whereas `canonicalize` makes one for each part.
     #[cfg(target_os = "linux")]
-    if path.is_absolute() && open_without_links(path, OFlags::PATH).is_some() {
+    if path.is_absolute() && open_without_links(rustix::fs::CWD, path, OFlags::PATH).is_some() {
         return normalize(path);
     }
     follow(path, &mut 0)
 }
 
 #[cfg(target_os = "linux")]
-fn open_without_links(path: &Utf8Path, flags: OFlags) -> Option<File> {
-    use rustix::fs::{CWD, Mode, ResolveFlags, openat2};
+fn open_without_links(folder: impl AsFd, path: &Utf8Path, flags: OFlags) -> Option<File> {
+    use rustix::fs::{Mode, ResolveFlags, openat2};
     let flags = flags | OFlags::CLOEXEC;
-    openat2(CWD, path.as_str(), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)
+    openat2(folder, path.as_str(), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)
         .ok()
         .map(File::from)
 }
 
 #[cfg(not(target_os = "linux"))]
-fn open_without_links(_: &Utf8Path, _: OFlags) -> Option<File> {
+fn open_without_links(_: impl AsFd, _: &Utf8Path, _: OFlags) -> Option<File> {
     None
 }
 
@@ -370,13 +331,6 @@ pub(crate) fn expand_home(path: &str, home: &Utf8Path) -> Utf8PathBuf {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_disk_that_cannot_flush_is_no_error_but_a_failing_one_is() {
-        assert!(unless_unsupported(Err(Errno::NOTSUP)).is_ok());
-        assert!(unless_unsupported(Err(Errno::NOSPC)).is_err());
-        assert!(unless_unsupported(Err(Errno::IO)).is_err());
-    }
 
     #[test]
     fn normalize_collapses_dots() {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
@@ -20,11 +20,13 @@ const NEVER_SEARCHED: [&str; 3] = [".git", "node_modules", ".venv"];
 pub(crate) struct Folder {
     /// Absolute, with no links in it.
     root: Utf8PathBuf,
+    /// The root once it is open. A path that starts there takes the kernel less time.
+    opened: Arc<OnceLock<Option<std::fs::File>>>,
 }
 
 impl Folder {
     pub(crate) fn new(root: &Utf8Path) -> Self {
-        Self { root: fs::resolve(root) }
+        Self { root: fs::resolve(root), opened: Arc::default() }
     }
 
     /// Where a path of the tree lies on the disk. A name that is not UTF-8 is listed in its lossy
@@ -98,7 +100,9 @@ impl FileTree for Folder {
     }
 
     fn read_without_links(&self, path: &Utf8Path) -> Option<File> {
-        let (bytes, metadata) = fs::read_without_links(&self.root.join(path))?;
+        // With its last slash, the path opens nothing but a folder.
+        let root = self.opened.get_or_init(|| std::fs::File::open(self.root.join("")).ok());
+        let (bytes, metadata) = fs::read_without_links(root.as_ref()?, path)?;
         Some(File { bytes, executable: fs::is_executable(&metadata) })
     }
 

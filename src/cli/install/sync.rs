@@ -83,6 +83,8 @@ impl SyncOptions {
             }
             proposals.push(proposal);
         }
+        // The process ends soon, so freeing these, or the sides of a review, would only delay that.
+        let proposals = ManuallyDrop::new(proposals);
         let unattended = match (goal.is_spelled_out, self.force) {
             (false, _) => Unattended::Nothing,
             (true, false) => Unattended::Harmless,
@@ -91,7 +93,6 @@ impl SyncOptions {
         let review_all = || {
             for (proposal, length) in proposals.iter().zip(lengths) {
                 if !goal.is_reviewed && !proposal.report.changes.is_empty() {
-                    // The process ends soon, so freeing the modules would only delay that.
                     let sides = ManuallyDrop::new(proposal.sides());
                     let [before, after] =
                         sides.each_ref().map(|side| Plan { modules: side.iter().collect() });

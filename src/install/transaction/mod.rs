@@ -193,7 +193,7 @@ impl<'a> Transaction<'a> {
         }
         let files =
             swaps.iter().filter(|(_, _, content)| content.is_some_and(|new| !new.is_link()));
-        fs::flush(files.map(|(paths, ..)| &paths.staged))?;
+        fs::flush_new(&files.map(|(paths, ..)| &*paths.staged).collect_vec())?;
         wait();
         swaps.iter().try_for_each(|(paths, old, new)| paths.swap(old.as_ref(), new.is_some()))?;
         self.servers.map(|[old, new]| self.servers_file.swap(old, new)).transpose()?;

@@ -225,7 +225,7 @@ impl ModuleFile {
     }
 
     pub(crate) fn is_markdown(&self) -> bool {
-        self.entry.target.extension() == Some("md") || self.path.extension() == Some("md")
+        self.entry.target.as_str().ends_with(".md") || self.path.as_str().ends_with(".md")
     }
 }
 

@@ -95,7 +95,7 @@ fn argument(text: Spanned<'_>) -> Option<Spanned<'_>> {
 
 /// Each `$N` that the client would replace. It leaves `\$1`, `$1k` and `$1.50` alone.
 fn placeholders(text: Spanned<'_>) -> impl Iterator<Item = Spanned<'_>> {
-    text.as_str().match_indices('$').filter_map(move |(at, _)| {
+    memchr::memchr_iter(b'$', text.as_str().as_bytes()).filter_map(move |at| {
         let after = text[at + 1..].strip_prefix(|c: char| c.is_ascii_digit())?;
         let is_price =
             after.strip_prefix('.').is_some_and(|cents| cents.starts_with(char::is_numeric));
