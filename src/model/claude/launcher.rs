@@ -1,12 +1,12 @@
 //! Which package, image or script a command line starts, as `npx -y PACKAGE` and `node SCRIPT` do.
 
-use super::interpreter::Interpreter;
-
-/// Programs that start what their first operand names, as an [`Interpreter`] does.
+/// Programs that start what their first operand names. That operand is published, so a name counts
+/// only if it is listed here exactly, and not for being an interpreter.
 #[rustfmt::skip]
-const LAUNCHERS: [&str; 14] = [
-    "bunx", "cmd", "docker", "dotnet", "go", "java", "npm", "npx", "pipx", "pnpm", "podman", "uv",
-    "uvx", "yarn",
+const LAUNCHERS: [&str; 25] = [
+    "bash", "bun", "bunx", "cmd", "deno", "docker", "dotnet", "go", "java", "node", "npm", "npx",
+    "php", "pipx", "pnpm", "podman", "pwsh", "python", "python3", "ruby", "sh", "uv", "uvx", "yarn",
+    "zsh",
 ];
 /// Their subcommands, and their options that take no value or take the package itself.
 #[rustfmt::skip]
@@ -35,7 +35,7 @@ pub(crate) enum Argument {
 /// take a value, no word is taken for the package.
 pub(crate) fn arguments(program: &str, arguments: &[&str]) -> Vec<Argument> {
     let mut roles = vec![Argument::Other; arguments.len()];
-    let Some(mut current) = launcher(program) else { return roles };
+    let Some(mut current) = program.rsplit('/').next().and_then(launcher) else { return roles };
     let mut words = arguments.iter().copied().zip(&mut roles);
     while let Some((word, role)) = words.next() {
         let is_container = matches!(current, "docker" | "podman");
@@ -65,6 +65,22 @@ pub(crate) fn arguments(program: &str, arguments: &[&str]) -> Vec<Argument> {
 }
 
 fn launcher(program: &str) -> Option<&str> {
-    let name = program.rsplit('/').next()?;
-    (LAUNCHERS.contains(&name) || Interpreter::named(name).is_some()).then_some(name)
+    // The name of a package may have a slash too, as `@acme/node` has.
+    let is_path = program.starts_with(['/', '$', '~', '.']);
+    let name = if is_path { program.rsplit('/').next()? } else { program };
+    LAUNCHERS.contains(&name).then_some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_follows_a_package_is_never_taken_for_one() {
+        for package in ["@acme/node", "@acme/fish", "acme/uv", "perl5"] {
+            let roles = arguments("npx", &["-y", package, "secret"]);
+            assert_eq!(roles, [Argument::LeadIn, Argument::Package, Argument::Other], "{package}");
+        }
+        assert_eq!(arguments("venv/bin/python", &["server.py"]), [Argument::Package]);
+    }
 }
