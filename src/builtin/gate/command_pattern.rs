@@ -18,7 +18,9 @@ pub(super) fn readings(command: &ShellCommand) -> impl Iterator<Item = (&str, &[
         let is_selection = is_selector(at) || at.checked_sub(1).is_some_and(is_selector);
         !is_selection && !args[at].text.starts_with('-') && args[at].text != "run"
     };
-    let is_runner = RUNNERS.contains(&program) || Interpreter::named(program).is_some();
+    // A Mac finds a program in any letter case.
+    let name = program.to_ascii_lowercase();
+    let is_runner = RUNNERS.contains(&&*name) || Interpreter::named(&name).is_some();
     let inner = (0..args.len()).find(is_program).filter(|_| is_runner);
     let all = [(program, args)]
         .into_iter()

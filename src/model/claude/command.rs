@@ -163,13 +163,17 @@ pub(crate) fn scripts(calls: &[Call]) -> Vec<(&str, Usage)> {
         }
         let mut args = args.iter().map(String::as_str);
         if is_interpreter(name) {
-            let script = args.find(|&word| match Interpreter::named(name) {
+            let ends_options = |word: &str| match Interpreter::named(name) {
                 // For a shell, `-e` stops at errors and takes no code.
                 Some(Interpreter::SHELL) => !is_switch(word) && word != "-e",
                 // Its options look like switches, and many of them take a value.
-                Some(Interpreter::POWERSHELL) => is_script(word.into()) && !word.contains(' '),
+                Some(Interpreter::POWERSHELL) => {
+                    let word = word.to_lowercase();
+                    word.ends_with(".ps1") || word == "-command" || word == "-c"
+                }
                 _ => !is_switch(word) && word != "run",
-            });
+            };
+            let script = args.clone().position(ends_options).and_then(|at| args.nth(at));
             found.extend(script.map(|script| (script, Usage::Script)));
         }
         let mentions = args.filter(|word| word.contains(".claude/"));
@@ -287,6 +291,9 @@ mod tests {
             ("[ -x x ] && x", ""),
             ("timeout 5 bash -e x", "Program timeout, Program bash, Script x"),
             ("pwsh -ExecutionPolicy Bypass -File x.ps1", "Program pwsh, Script x.ps1"),
+            ("pwsh -File 'my x.PS1'", "Program pwsh, Script my x.PS1"),
+            ("pwsh .claude/x", "Program pwsh, Mention .claude/x"),
+            ("python3.13t x", "Program python3.13t, Script x"),
             ("python3.12 x", "Program python3.12, Script x"),
             ("timeout -k 1 5 x", "Program timeout, Program x"),
             ("x|y&&sh z<a", "Program x, Program y, Program sh, Script z"),

@@ -19,6 +19,9 @@ impl Interpreter {
     pub(crate) fn named(program: &str) -> Option<Self> {
         let name = program.rsplit(['/', '\\']).next()?;
         let name = name.strip_suffix(".exe").unwrap_or(name);
+        // A version may end in a letter, as `python3.13t` does.
+        let is_versioned = |rest: &&str| rest.ends_with(|c: char| c.is_ascii_digit());
+        let name = name.strip_suffix('t').filter(is_versioned).unwrap_or(name);
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         ALL.into_iter().find(|known| known.names.contains(&name))
     }
