@@ -161,12 +161,17 @@ fn check_with(root: &Root, publication: Option<&Publication>) -> Result<Report> 
         Some(publication) => publication.findings(),
         None => checker::offered(root, &lint::Cache::default()),
     };
-    let (mut findings, ((unpublished, mut coverage), others)) = rayon::join(offered, || {
+    let unpublished = || {
         let others = root.unpublished();
-        (checker::unpublished(root, &others), others)
-    });
+        let (mut findings, coverage) = checker::unpublished(root, &others);
+        let modules = root.catalog.modules().chain(others.modules());
+        findings.extend(modules.flat_map(|module| gate::diagnose::in_module(module, &*root.tree)));
+        (findings, coverage, others)
+    };
+    // The short job goes first, so that it does not come to run alone at the end.
+    let ((unpublished, mut coverage, others), mut findings) = rayon::join(unpublished, offered);
     let modules = root.catalog.modules().chain(others.modules());
-    let mut sources = Vec::from_iter(modules.clone().flat_map(Module::sources));
+    let mut sources = Vec::from_iter(modules.flat_map(Module::sources));
     sources.extend(root.records.iter().map(|record| &record.source));
     let mut not_run = lint::machine::RULES.to_vec();
     if let Some(publication) = publication {
@@ -178,7 +183,6 @@ fn check_with(root: &Root, publication: Option<&Publication>) -> Result<Report> 
         not_run.extend(rules::OF_SITE.concat());
     }
     findings.extend(unpublished);
-    findings.extend(modules.flat_map(|module| gate::diagnose::in_module(module, &*root.tree)));
     let Root { config, tree, .. } = root;
     findings.extend(lock::check(&**tree).err());
     findings.extend(config.unknown_rules(rules::find));

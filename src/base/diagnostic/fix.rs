@@ -33,7 +33,7 @@ pub(crate) fn withhold_unsafe(
     findings: &mut [Diagnostic],
     risk: impl Fn(&Utf8Path, &str, &str) -> Option<Risk> + Sync,
 ) -> Vec<(usize, Risk)> {
-    let files = by_file(root, findings).into_par_iter();
+    let files = by_file(root, findings).into_par_iter().with_max_len(1);
     let withheld = files.flat_map_iter(|FileFixes { real, path, fixes }| {
         // If the file has changed meanwhile, applying its fixes reports that.
         let before = fs::read_text(&real).unwrap_or_default();

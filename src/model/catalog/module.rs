@@ -20,6 +20,7 @@ use crate::model::claude::folder::{self, FolderKind};
 use crate::model::claude::front_matter::FrontMatter;
 use crate::model::claude::losses;
 use crate::model::claude::settings;
+use crate::model::claude::shape::{self, Fault};
 use crate::model::config::Layout;
 
 /// How the names start of the files and folders at a plugin's top that no session uses.
@@ -106,6 +107,7 @@ pub(crate) struct ModuleFile {
     raw: Option<Vec<u8>>,
     pub(super) memory: OnceLock<MemoryText>,
     pub(super) links: OnceLock<Vec<Link>>,
+    settings_faults: OnceLock<Vec<Fault>>,
     pub(super) inline_commands: OnceLock<Vec<Span>>,
 }
 
@@ -130,6 +132,7 @@ impl ModuleFile {
             raw,
             memory: OnceLock::new(),
             links: OnceLock::new(),
+            settings_faults: OnceLock::new(),
             inline_commands: OnceLock::new(),
             is_withheld: false,
             layout: Layout::Collection,
@@ -161,6 +164,7 @@ impl ModuleFile {
             raw: None,
             memory: OnceLock::new(),
             links: OnceLock::new(),
+            settings_faults: OnceLock::new(),
             inline_commands: OnceLock::new(),
             is_withheld: false,
         }
@@ -184,8 +188,17 @@ impl ModuleFile {
         (self.source, self.raw, self.fragment) = (None, None, None);
         self.front_matter = FrontMatter::default();
         self.links.take();
+        self.settings_faults.take();
         self.inline_commands.take();
         self.is_withheld = true;
+    }
+
+    /// What the client rejects in `json`, which is this file's settings. Many sessions share the
+    /// file, so the answer is kept unless `json` has had placeholders filled.
+    pub(crate) fn settings_faults(&self, json: &Node) -> Vec<Fault> {
+        let check = || shape::check(json).faults;
+        let is_as_written = self.fragment.as_ref().is_some_and(|own| std::ptr::eq(own, json));
+        if is_as_written { self.settings_faults.get_or_init(check).clone() } else { check() }
     }
 
     /// Exactly what is on disk.

@@ -23,16 +23,16 @@ impl Interpreter {
         let is_versioned = |rest: &&str| rest.ends_with(|c: char| c.is_ascii_digit());
         let name = name.strip_suffix('t').filter(is_versioned).unwrap_or(name);
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        ALL.into_iter().find(|known| known.names.contains(&name))
+        ALL.iter().find(|known| known.names.contains(&name)).copied()
     }
 
     /// The interpreter for a script whose name has this ending.
     pub(crate) fn of_ending(ending: &str) -> Option<Self> {
-        ALL.into_iter().find(|known| known.endings.contains(&ending))
+        ALL.iter().find(|known| known.endings.contains(&ending)).copied()
     }
 }
 
-const ALL: [Interpreter; 11] = [
+static ALL: [Interpreter; 11] = [
     Interpreter::SHELL,
     Interpreter::POWERSHELL,
     row(&["python3", "python", "py"], &["py"], "-c"),

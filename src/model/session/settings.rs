@@ -9,7 +9,7 @@ use super::{Cause, FileSpan, LayerFile, Origin, Status};
 use crate::base::diagnostic::Span;
 use crate::base::json::Node;
 use crate::model::claude::settings::{self, DISABLE_HOOKS};
-use crate::model::claude::shape::{self, Fault, Loss};
+use crate::model::claude::shape::{Fault, Loss};
 
 /// A file of settings, or of a plugin's hooks.
 #[derive(Debug)]
@@ -47,7 +47,7 @@ impl<'a> SettingsFile<'a> {
             let cause = Cause::new("it is not a valid JSON object", Some(file.whole()));
             return Self { file, status: Status::Dropped(cause), faults: Vec::new() };
         };
-        let mut faults = shape::check(json).faults;
+        let mut faults = file.file.settings_faults(json);
         faults.retain(|fault| !(file.file.entry.template && is_unanswered(json, &fault.span)));
         // Managed settings lose only their invalid values, so that a typo cannot lift a policy.
         let is_fatal = |fault: &&Fault| fault.loss == Loss::File && file.origin != Origin::Managed;

@@ -135,9 +135,9 @@ impl Publication {
     /// The findings of [`Self::check`] before levels and excuses are applied.
     pub(crate) fn findings(&self) -> Vec<Diagnostic> {
         let check_links = || Sitemap::new(self, &Validity::new(&self.catalog, &[])).verify();
-        let (mut findings, links) = rayon::join(
-            || checker::offered(&self.root, &self.lint_cache),
+        let (links, mut findings) = rayon::join(
             || timed("checked the links", check_links),
+            || checker::offered(&self.root, &self.lint_cache),
         );
         findings.extend(self.faults.iter().cloned().chain(links));
         findings.extend(self.pages.secrets());

@@ -54,7 +54,7 @@ pub(super) fn lines_with_any_code(rule: PermissionRule<'_>) -> Vec<String> {
     }
     let pattern = rule.specifier.unwrap_or("python3");
     // The program comes first, or after a runner as in `uv run python`.
-    let runner = RUNNERS.into_iter().find(|runner| pattern.starts_with(runner));
+    let runner = RUNNERS.iter().copied().find(|runner| pattern.starts_with(runner));
     let after_runner = runner.and_then(|runner| pattern[runner.len()..].strip_prefix(' '));
     let rest = after_runner.unwrap_or(pattern);
     let program = rest.split([' ', ':', '*']).next().unwrap_or_default();

@@ -63,10 +63,11 @@ impl SettingsCheck<'_> {
     pub(super) fn permissions(&mut self, permissions: &Node) {
         for list in ["allow", "ask", "deny"] {
             let rules = permissions.items_of(list);
-            let parsed =
-                || rules.iter().filter_map(|node| PermissionRule::parse(node.as_str()?).ok());
+            // Only rules for paths are looked up, and most of a long list is for commands.
             let index = LazyCell::new(|| {
-                let rules = Vec::from_iter(parsed());
+                let texts = rules.iter().filter_map(Node::as_str);
+                let others = texts.filter(|text| !text.starts_with("Bash("));
+                let rules = Vec::from_iter(others.flat_map(PermissionRule::parse));
                 (Index::new(rules.iter().copied()), rules)
             });
             let covering = |wanted: &str| {
